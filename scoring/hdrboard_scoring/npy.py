@@ -1,6 +1,9 @@
-"""The small .npy files beside the images: align ratios and exposures."""
+"""The .npy files: align ratios and exposures beside the images, and our decoded ground truth."""
 
 import io
+import threading
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,12 +12,17 @@ from hdrboard_scoring.limits import MAX_NPY_BYTES
 from hdrboard_scoring.members import Member
 from hdrboard_scoring.problems import BadFile
 
+# NumPy reads a header with Python's parser, which early releases of 3.11 break if two threads are
+# in it at once (python/cpython#106905). A sound file would then be refused now and then.
+_parsing = threading.Lock()
+
 
 def read_numbers(member: Member, count: int, remedy: str) -> NDArray[np.float64]:
     """Exactly `count` finite numbers, of any real type and in any shape."""
     data = member.read(MAX_NPY_BYTES, remedy)
     try:
-        array = np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
+        with _parsing:
+            array = np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
     except Exception:  # NumPy lets through whatever Python's parser raises on a damaged header.
         raise BadFile(f"is a pickled object or not a readable .npy file. {remedy}") from None
     if array.dtype.kind not in "fiu":
@@ -27,6 +35,15 @@ def read_numbers(member: Member, count: int, remedy: str) -> NDArray[np.float64]
             f"holds {'NaN' if np.isnan(numbers).any() else 'an infinite value'}. {remedy}"
         )
     return numbers
+
+
+def load_own_array(path: Path) -> NDArray[Any]:
+    """Read what `numpy.save` wrote for us, holding up other threads only for the header."""
+    with path.open("rb") as file:
+        with _parsing:
+            np.lib.format.read_magic(file)
+            shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(file)
+        return np.fromfile(file, dtype).reshape(shape, order="F" if is_fortran else "C")
 
 
 def encode_numbers(numbers: ArrayLike) -> bytes:

@@ -15,6 +15,7 @@ from hdrboard_scoring.catalog import Parameters
 from hdrboard_scoring.dataset import Dataset
 from hdrboard_scoring.image import HdrImage
 from hdrboard_scoring.metrics import Truth
+from hdrboard_scoring.npy import load_own_array
 from hdrboard_scoring.parallel import Progress, ignore_progress, map_images
 from hdrboard_scoring.problems import Problems
 
@@ -40,7 +41,7 @@ class PreparedTruth:
 
     def truth(self, id: str) -> Truth:
         facts = self._images[id]
-        image = HdrImage(np.load(self._folder / facts["file"]), facts["ratio"])
+        image = HdrImage(load_own_array(self._folder / facts["file"]), facts["ratio"])
         return Truth(image, self.parameters, facts["peak"], facts["knee"])
 
 
