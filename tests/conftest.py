@@ -13,13 +13,22 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def ntire():
-    """Real challenge data, which is not part of the project."""
-    default = Path(__file__).parents[2] / "shared"
-    folder = Path(os.environ.get("HDRBOARD_SHARED", default), "ntire")
-    if not folder.is_dir():
-        pytest.skip("the NTIRE sample data is not here")
+def shared():
+    """Real challenge data, photographs and reference values, which are not part of the project."""
+    folder = Path(os.environ.get("HDRBOARD_SHARED", Path(__file__).parents[2] / "shared"))
+    if not (folder / "ntire").is_dir():
+        pytest.skip("the sample data is not here")
     return folder
+
+
+@pytest.fixture(scope="session")
+def ntire(shared):
+    return shared / "ntire"
+
+
+@pytest.fixture(scope="session")
+def photos(shared):
+    return shared / "photos"
 
 
 @pytest.fixture(scope="session")

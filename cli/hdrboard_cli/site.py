@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from hdrboard_cli.output import Failure
+from hdrboard_cli.extras import needing_extra
 from hdrboard_scoring.problems import InvalidInput
 
 if TYPE_CHECKING:
@@ -14,18 +14,13 @@ if TYPE_CHECKING:
 @contextmanager
 def opened_site() -> Iterator["Site"]:
     """The migrated site in $HDRBOARD_DATA. What its services refuse becomes `InvalidInput`."""
-    try:
+    with needing_extra("server"):
         from pydantic import ValidationError
 
         from hdrboard_server.errors import Refusal
         from hdrboard_server.logs import configure_logging
         from hdrboard_server.settings import Settings
         from hdrboard_server.site import Site
-    except ModuleNotFoundError as error:
-        raise Failure(
-            f"This needs the server extra ({error.name} is missing). Install hdrboard again with "
-            "it, as in: pip install '.[server]'"
-        ) from None
 
     configure_logging()
     try:

@@ -1,7 +1,8 @@
 """Packs files into a zip whose bytes depend on nothing but their names and contents."""
 
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from hdrboard_scoring.limits import MAX_PIXELS, max_png_bytes
@@ -16,6 +17,17 @@ def write_zip(path: Path, files: Iterable[tuple[str, Data]]) -> None:
             entry = zipfile.ZipInfo(name)  # dated 1980, whenever it is written
             entry.external_attr = 0o100644 << 16
             archive.writestr(entry, content)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A path to write to. What is there takes the place of `path` only if the block succeeds."""
+    partial = Path(f"{path}.partial")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def content_of(member: Member) -> Data:

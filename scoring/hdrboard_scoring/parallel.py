@@ -1,8 +1,9 @@
 """Per-image work on every core. The heavy steps release the GIL, so threads are enough."""
 
 import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
 
@@ -58,6 +59,20 @@ def map_images(
         pool.shutdown(cancel_futures=True)
     problems.raise_if_any()
     return outcomes
+
+
+def map_ahead(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+    """Like `map`, but threads work a few items ahead of the consumer, and never more."""
+    _keep_freed_memory()
+    threads = default_threads()
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[Outcome]] = deque()
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
 
 @cache

@@ -90,6 +90,15 @@ def decode_png(data: Data, size: Size | None = None) -> NDArray[np.uint16]:
     return codes
 
 
+def decode_frame(data: Data, size: Size | None = None) -> NDArray[np.uint8]:
+    """The codes of an 8-bit PNG, height × width × RGB."""
+    parse_png(data, depth=8, size=size)
+    try:
+        return np.asarray(imagecodecs.png_decode(data))[..., :3]
+    except imagecodecs.PngError:
+        raise _corrupt("damaged pixel data") from None
+
+
 def encode_png(pixels: NDArray[np.uint8] | NDArray[np.uint16]) -> bytes:
     # Harder compression gains only a few percent on photographs, at several times the cost.
     png = imagecodecs.png_encode(

@@ -50,7 +50,8 @@ class Problems(list[str]):
             self.extend(refusal.problems)
 
     def raise_if_any(self) -> None:
-        if (unlisted := len(self) - MAX_LISTED_PROBLEMS) > 1:
-            raise InvalidInput(*self[:MAX_LISTED_PROBLEMS], f"And {unlisted:,} more problems.")
-        if self:
-            raise InvalidInput(*self)
+        lines = list(dict.fromkeys(self))
+        if (unlisted := len(lines) - MAX_LISTED_PROBLEMS) > 1:
+            raise InvalidInput(*lines[:MAX_LISTED_PROBLEMS], f"And {unlisted:,} more problems.")
+        if lines:
+            raise InvalidInput(*lines)

@@ -22,7 +22,7 @@ def list_members(
         members = _list_folder(path) if path.is_dir() else list_archive(path, max_archive_bytes)
         if len(members) > MAX_MEMBERS:
             raise BadFile(f"holds over {MAX_MEMBERS:,} files. Leave out all but the images.")
-    return [member for member in members if not _is_litter(member)]
+    return [member for member in members if not is_litter(member.name)]
 
 
 def _list_folder(folder: Path) -> list[Member]:
@@ -35,6 +35,6 @@ def _list_folder(folder: Path) -> list[Member]:
     ]
 
 
-def _is_litter(member: Member) -> bool:
-    *folders, name = member.name.lower().split("/")
+def is_litter(relative_path: str) -> bool:
+    *folders, name = relative_path.lower().split("/")
     return not name or name.startswith(".") or any(map(_LITTER_FOLDER.fullmatch, folders))

@@ -11,7 +11,7 @@ from hdrboard_scoring.image import HdrImage, read_image
 from hdrboard_scoring.layout import guess_ids, pair_files
 from hdrboard_scoring.members import Member
 from hdrboard_scoring.npy import encode_numbers
-from hdrboard_scoring.packing import content_of, write_zip
+from hdrboard_scoring.packing import content_of, replacing, write_zip
 from hdrboard_scoring.png import encode_png
 from hdrboard_scoring.problems import InvalidInput
 from hdrboard_scoring.readme import Readme, find_readme, readme_member
@@ -61,21 +61,24 @@ def write_submission(
             if id in seen:
                 raise InvalidInput(f"The id {id} is given twice.")
             seen.add(id)
-            try:
-                image = HdrImage.of(pixels)
-            except InvalidInput as refusal:
-                raise InvalidInput(f"{id}: {refusal}") from None
-            yield f"{id}.png", encode_png(image.codes)
-            yield f"{id}_alignratio.npy", encode_numbers(np.float32(image.ratio))
+            yield from result_files(id, pixels)
         if readme is not None:
             yield "readme.txt", readme.to_text().encode()
 
-    partial = Path(f"{Path(path)}.partial")
-    try:
+    with replacing(Path(path)) as partial:
         write_zip(partial, files())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+
+
+def result_files(id: str, pixels: Pixels) -> list[tuple[str, bytes]]:
+    """The name and content of each file that holds one result."""
+    try:
+        image = HdrImage.of(pixels)
+    except InvalidInput as refusal:
+        raise InvalidInput(f"{id}: {refusal}") from None
+    return [
+        (f"{id}.png", encode_png(image.codes)),
+        (f"{id}_alignratio.npy", encode_numbers(np.float32(image.ratio))),
+    ]
 
 
 def pack_results(members: list[Member], ids: list[str], path: Path) -> None:

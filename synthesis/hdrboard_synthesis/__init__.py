@@ -1,1 +1,1 @@
-"""Makes challenge data: procedural HDR scenes, seen through a model of a noisy sensor."""
+"""Makes challenge and training data: HDR footage, seen through a model of a noisy sensor."""

@@ -1,19 +1,64 @@
-"""A sensor with the noise measured on the NTIRE 2021 HDR data (arXiv:2106.01439, 2.1)."""
+"""The image formation and noise model of the NTIRE 2021 HDR data (arXiv:2106.01439, 2.1)."""
+
+import math
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hdrboard_scoring.catalog import NTIRE
-from hdrboard_synthesis.scenes import Radiance
+from hdrboard_scoring.problems import InvalidInput
+from hdrboard_synthesis import response
 
-PHOTON_VARIANCE = 0.0018  # per unit of signal
-READ_NOISE = 0.0005
-SATURATION_CODE = 248
+Radiance = NDArray[np.float32]
+"""Linear RGB, height × width × 3. Once exposed, 1 is the full scale of the sensor's converter."""
+
+LEVELS = 255  # the converter is linear, with 8 bits
+
+_RANGES = {"gain": (0.01, 1e4), "offset": (0, 128), "read_noise": (0, 1e4), "adc_noise": (0, 64)}
 
 
-def capture(random: np.random.Generator, scene: Radiance, stops: float) -> NDArray[np.uint8]:
-    """A gamma-encoded 8-bit frame, exposed `stops` above the medium one."""
-    signal = scene * 2.0**stops
-    noisy = random.normal(signal, np.sqrt(PHOTON_VARIANCE * signal + READ_NOISE**2))
-    codes = np.rint(255 * noisy.clip(min=0) ** (1 / NTIRE.gamma))
-    return np.asarray(codes.clip(max=SATURATION_CODE), dtype=np.uint8)
+@dataclass(frozen=True)
+class Sensor:
+    """The defaults are fitted to real challenge frames, whose 176 codes they give exactly."""
+
+    gain: float = 2.31
+    """Electrons per level."""
+    offset: float = 15.3
+    """The level of black. It comes off before the response, so frames saturate at code 248."""
+    # The frames show only the total of the next two, 0.385 levels.
+    read_noise: float = 0.62
+    """In electrons."""
+    adc_noise: float = 0.275
+    """In levels."""
+
+    def __post_init__(self) -> None:
+        for name, (lowest, highest) in _RANGES.items():
+            if not lowest <= (value := getattr(self, name)) <= highest:
+                raise InvalidInput(f"{name} must be from {lowest:g} to {highest:g}, not {value}.")
+
+    @property
+    def saturation(self) -> float:
+        return 1 - self.offset / LEVELS
+
+    @property
+    def photon_variance(self) -> float:
+        """Per unit of linear signal."""
+        return 1 / (self.gain * LEVELS)
+
+    @property
+    def dark_noise(self) -> float:
+        """The standard deviation of read and converter noise together, in levels."""
+        return math.hypot(self.read_noise / self.gain, self.adc_noise)
+
+    def capture(self, random: np.random.Generator, exposed: Radiance) -> NDArray[np.uint8]:
+        """An 8-bit frame: the paper's equation 1, then the camera's response."""
+        # Far past saturation the count no longer matters, and a sun would overflow it.
+        electrons = random.poisson(exposed.clip(0, 100) * (self.gain * LEVELS))
+        levels = random.standard_normal(exposed.shape, np.float32) * self.dark_noise + self.offset
+        levels += electrons.astype(np.float32) / self.gain
+        codes = np.rint(255 * response.encode((np.arange(LEVELS + 1) - self.offset) / LEVELS))
+        table: NDArray[np.uint8] = codes.clip(min=0).astype(np.uint8)
+        return table.take(np.rint(levels).astype(np.intp), mode="clip")
+
+
+NTIRE_SENSOR = Sensor()

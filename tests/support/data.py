@@ -7,7 +7,8 @@ import numpy as np
 
 from hdrboard_scoring import HdrImage
 from hdrboard_scoring.png import encode_png
-from hdrboard_synthesis.splits import make_examples, write_split
+from hdrboard_synthesis.examples import TIMES, photograph
+from hdrboard_synthesis.procedural import harbour
 from tests.support.oracle import oracle_scores
 
 HEIGHT, WIDTH = 24, 36
@@ -41,8 +42,13 @@ def write_files(folder, files):
 class Split:
     def __init__(self, path, seed, count, height=HEIGHT, width=WIDTH):
         self.path = path
-        self.examples = make_examples(seed, count, height, width)
-        write_split(path, self.examples)
+        self.examples = {
+            f"{number:04}": photograph(random, harbour(random, height, width, TIMES))
+            for number, random in enumerate(np.random.default_rng(seed).spawn(count))
+        }
+        path.mkdir(parents=True, exist_ok=True)
+        for id, example in self.examples.items():
+            example.write(path, id)
 
     def contents(self):
         return {path.name: path.read_bytes() for path in self.path.iterdir()}

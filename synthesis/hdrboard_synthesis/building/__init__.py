@@ -1,0 +1,1 @@
+"""Builds the splits of a challenge from footage, and checks finished ones."""
