@@ -11,7 +11,8 @@ import imagecodecs
 import numpy as np
 
 ROOT = Path(__file__).parents[1]
-NTIRE = Path(os.environ.get("HDRBOARD_SHARED", ROOT.parent / "shared"), "ntire")
+SHARED = Path(os.environ.get("HDRBOARD_SHARED", ROOT.parent / "shared"))
+NTIRE = SHARED / "ntire"
 CACHE = ROOT / ".benchmark-data"
 
 ENCODERS = {

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hdrboard_cli import admin, local, remote, serving
+from hdrboard_cli import admin, baselines, datasets, local, remote, serving
 from hdrboard_cli.output import Failure, complain
 from hdrboard_scoring.problems import InvalidInput
 from hdrboard_scoring.version import __version__
@@ -27,6 +27,8 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
 for panel, commands in _COMMANDS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
+app.add_typer(datasets.app, name="dataset", rich_help_panel="Data and baselines")
+app.add_typer(baselines.app, name="baseline", rich_help_panel="Data and baselines")
 app.add_typer(admin.challenge_app, name="challenge", rich_help_panel="Running a server")
 app.add_typer(admin.user_app, name="user", rich_help_panel="Running a server")
 

@@ -1,0 +1,74 @@
+import json
+import os
+import shutil
+
+import pytest
+import torch
+
+from hdrboard_scoring import InvalidInput, read_submission
+from hdrboard_worker.baselines.registry import METHODS, SHIPPED_WEIGHTS
+from tests.support.command import run
+from tests.support.data import zip_of
+
+
+def images_in(archive):
+    return {id: image.codes.tolist() for id, image in read_submission(archive).items()}
+
+
+def test_the_list():
+    listed = {each.pop("name"): each for each in json.loads(run("baseline", "list", "--json"))}
+    assert listed["compact-multi"] == {"inputs": ["short", "medium", "long"], "has_weights": True}
+    assert listed["hdrunet"] == {"inputs": ["medium"], "has_weights": False}
+
+
+def test_the_zips_that_teams_download_are_enough(data, tmp_path):
+    files = data.validation.contents()
+    (tmp_path / "inputs").mkdir()
+    for part in ("short", "medium", "long", "exposures"):
+        wanted = {name: content for name, content in files.items() if part in name}
+        (tmp_path / "inputs" / f"hdr-{part}.zip").write_bytes(zip_of(wanted))
+    run("baseline", "run", "merge", tmp_path / "inputs", tmp_path / "a.zip")
+    run("baseline", "run", "merge", data.validation.path, tmp_path / "b.zip")
+    assert images_in(tmp_path / "a.zip") == images_in(tmp_path / "b.zip")
+    with pytest.raises(InvalidInput, match=r"no \*_short.png files"):
+        run("baseline", "run", "merge", tmp_path / "inputs/hdr-medium.zip", tmp_path / "a.zip")
+
+
+def test_a_bad_frame_leaves_earlier_results_as_they_were(data, tmp_path):
+    split = shutil.copytree(data.test.path, tmp_path / "split")
+    (split / "0004_medium.png").write_bytes(b"text")
+    (tmp_path / "out.zip").write_bytes(b"earlier")
+    with pytest.raises(InvalidInput, match=r"0004_medium\.png: is not a PNG"):
+        run("baseline", "run", "denoise", split, tmp_path / "out.zip")
+    assert [path.read_bytes() for path in tmp_path.glob("out*")] == [b"earlier"]
+
+
+class Runs:
+    def __init__(self, path):
+        self.path = str(path)
+
+    def __reduce__(self):
+        return os.mkdir, (self.path,)
+
+
+def test_weights_that_are_missing_or_wrong(data, tmp_path):
+    def refused(name, cause, *options):
+        with pytest.raises(InvalidInput, match=cause):
+            run("baseline", "run", name, data.validation.path, tmp_path / "out.zip", *options)
+
+    shipped, file = SHIPPED_WEIGHTS / "compact-multi.safetensors", tmp_path / "model.pth"
+    refused("hdrunet", "comes without weights")
+    refused("hdrunet", "does not exist", "--weights", file)
+    refused("merge", "takes no weights", "--weights", shipped)
+    refused("compact-single", "another network than compact-single", "--weights", shipped)
+    refused("unet", "Choose from no-processing")
+    refused("merge", "no device “tpu”", "--device", "tpu")
+    file.write_bytes(shipped.read_bytes()[:-9])
+    refused("compact-multi", "is damaged", "--weights", file)
+    torch.save({"weight": Runs(tmp_path / "ran")}, file)
+    refused("hdrunet", "never loaded", "--weights", file)
+    torch.save(
+        {"state_dict": {k: v / 0 for k, v in METHODS["hdrunet"]().state_dict().items()}}, file
+    )
+    refused("hdrunet", "NaN or infinite", "--weights", file)
+    assert [path.name for path in tmp_path.iterdir()] == ["model.pth"]

@@ -1,0 +1,132 @@
+import json
+import re
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file
+
+from hdrboard_scoring import InvalidInput, score_arrays, score_submission
+from hdrboard_scoring.baselines import BASELINES
+from hdrboard_scoring.dataset import Dataset
+from hdrboard_scoring.parallel import ignore_progress
+from hdrboard_synthesis import response
+from hdrboard_synthesis.patches import synthesize_patch
+from hdrboard_worker.baselines.training.batches import Batches
+from hdrboard_worker.baselines.training.data import TrainingData
+from hdrboard_worker.baselines.training.losses import LOSSES, tone_map
+from hdrboard_worker.baselines.training.recipe import Recipe
+from hdrboard_worker.baselines.training.run import Run
+from hdrboard_worker.baselines.training.sources import SplitSource
+from tests.support.command import run
+from tests.support.footage import picture, write_stills, write_video
+
+SMALL = ("--patch", 16, "--batch", 2)
+
+
+def metadata(path):
+    with safe_open(path, "pt") as file:
+        return {key: json.loads(text) for key, text in file.metadata().items() if key != "baseline"}
+
+
+def test_training_learns_and_keeps_the_weights_that_score_best(data, tmp_path):
+    weights, validation = tmp_path / "w.safetensors", data.validation.path
+    log = run(
+        "baseline", "train", "compact-multi", data.test.path, weights, "--patch", 16, "--steps", 40,
+        "--every", 5, "--validation", validation, "--credits", "Generated scenes",
+    )  # fmt: skip
+    scores = list(map(float, re.findall(r"PSNR-µ (\S+)", log)))
+    assert max(scores) > scores[0] + 1
+    run("baseline", "run", "compact-multi", validation, tmp_path / "r.zip", "--weights", weights)
+    scored = score_submission(tmp_path / "r.zip", validation).means["psnr_mu"]
+    assert scored == pytest.approx(max(scores), abs=1e-3)
+    record = metadata(weights)
+    assert record["step"] == 5 * (1 + scores.index(max(scores)))
+    assert (record["recipe"]["steps"], record["credits"]) == (40, "Generated scenes")
+    assert str(tmp_path.parent) not in json.dumps(record)
+
+
+def test_a_resumed_run_ends_exactly_as_an_unbroken_one(tmp_path):
+    write_stills(tmp_path / "footage", 2)
+    write_video(tmp_path / "footage", 4)
+    whole, broken = tmp_path / "whole.safetensors", tmp_path / "broken.safetensors"
+    command = ("baseline", "train", "compact-multi", tmp_path / "footage", *SMALL, "--steps", 6)
+    run(*command, whole)
+
+    baseline, found = BASELINES["compact-multi"], TrainingData([tmp_path / "footage"])
+    stopped = Run(baseline, Recipe(6, 2, 16), found.description, broken, torch.device("cpu"))
+    source = found.decode(baseline, tmp_path, ignore_progress, align_on=None, patch=16)
+    next(stopped.train(source, validation=None, every=2, credits="", progress=ignore_progress))
+    assert metadata(broken)["step"] == 2
+    assert "Resuming from step 2" in run(*command, broken)
+    torch.testing.assert_close(load_file(broken), load_file(whole), rtol=0, atol=0)
+
+    assert "Raise --steps" in run(*command, broken)
+    with pytest.raises(InvalidInput, match="another loss"):
+        run(*command, broken, "--loss", "l1")
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("hdrunet", ["--loss", "tanh-l1"]), ("compact-single", ["--loss", "mu-law", "--half"])],
+)
+def test_every_parameter_is_trained(data, tmp_path, name, options):
+    before, after = tmp_path / "before.safetensors", tmp_path / "after.safetensors"
+    command = ("baseline", "train", name, data.training.path, *SMALL, *options)
+    run(*command, before, "--steps", 1)
+    run(*command, after, "--steps", 4, "--start-from", before)
+    first, second = load_file(before), load_file(after)
+    assert [key for key in first if torch.equal(first[key], second[key])] == []
+
+
+def test_the_losses_tone_curve_is_the_metrics(data):
+    truth = Dataset(data.validation.path).truth("0000").image.to_array()
+    result = truth * 1.1 + 0.01
+    knee = torch.tensor(np.percentile(truth**2.24, 99))
+    error = (tone_map(torch.tensor(result), knee) - tone_map(torch.tensor(truth), knee)) ** 2
+    expected = score_arrays(result, truth)["psnr_mu"]
+    assert -10 * np.log10(error.mean().item()) == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize("loss", LOSSES.values(), ids=LOSSES)
+def test_each_loss_pulls_a_result_towards_the_truth(loss):
+    truth = torch.tensor([0.1, 0.2, 0.5, 0.5]).view(1, 1, 1, 4)
+    result = torch.tensor([-0.3, 0.0001, 0.4, 0.6]).view(1, 1, 1, 4).requires_grad_()
+    loss(result, truth, torch.ones(1, 1, 1, 1)).backward()
+    assert result.grad.sign().flatten().tolist() == [-1, -1, -1, 1]
+
+
+def test_patches_keep_frames_and_truth_together(data, tmp_path):
+    source = SplitSource(
+        Dataset(data.test.path), ["medium"], tmp_path, ignore_progress, align_on=None, patch=16
+    )
+    frames, _, truths, _ = Batches(source, Recipe(batch=32, patch=16))[0]
+    assert (frames[:, 0] - truths.clamp(max=248 / 255)).abs().mean((1, 2, 3)).max() < 0.025
+
+    for seed in range(40):
+        patch = synthesize_patch(np.random.default_rng(seed), [picture(seed)], (-1, 0, 1), 32)
+        expected = response.decode(patch.truth).clip(max=0.94).mean()
+        assert response.decode(patch.frames[1] / 255).mean() == pytest.approx(
+            expected, rel=0.03, abs=1e-3
+        )
+
+
+def test_mistakes_cost_no_training_time_and_no_files(data, tmp_path):
+    def refused(cause, *arguments):
+        with pytest.raises(InvalidInput, match=cause):
+            run("baseline", "train", *arguments)
+
+    split, weights = data.training.path, tmp_path / "w.safetensors"
+    for name in ("training", "test"):
+        shutil.copytree(getattr(data, name).path, tmp_path / "set" / name)
+    refused("nothing to learn", "merge", split, weights)
+    refused("less than a patch", "compact-single", split, weights)
+    refused("multiple of 16", "compact-single", split, weights, "--patch", 20)
+    refused("The losses are", "compact-single", split, weights, "--loss", "l3")
+    refused("holds several splits", "compact-single", tmp_path / "set", weights)
+    refused("is the .safetensors file to write", "compact-single", split, split / "0000_gt.png")
+    weights.write_bytes(b"precious")
+    refused("exists already", "compact-single", split, weights)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["set", "w.safetensors"]

@@ -1,0 +1,35 @@
+"""What the engine and the trainer expect of every method."""
+
+from torch import Tensor, nn
+
+from hdrboard_synthesis import response
+
+
+class Method(nn.Module):
+    """Maps `frames` and `gains` to an HDR image: batch × RGB × height × width, gamma-encoded.
+
+    `frames` is batch × frame × RGB × height × width, in [0, 1], from short to long. `gains` is
+    batch × frame, and holds each frame's exposure as a multiple of the medium one's.
+    """
+
+    stride = 1
+    """The sides of the input are multiples of this."""
+    reach = 0
+    """No input further than this many pixels affects an output, so tiles overlap by as much."""
+    floats_per_pixel = 64
+    """About how much memory inference takes, which decides when to tile."""
+    wants_alignment = False
+    """Whether whole frames are first warped onto the medium one."""
+    allows_half_precision = False
+
+    def forward(self, frames: Tensor, gains: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def own_name(self, key: str) -> str:
+        """What we call the tensor that a checkpoint, ours or its authors', calls `key`."""
+        return key
+
+
+def linearize(frames: Tensor, gains: Tensor) -> Tensor:
+    """Each frame as linear light at the medium exposure."""
+    return response.decode(frames) / gains[..., None, None, None]

@@ -1,0 +1,52 @@
+"""Averages aligned frames by the inverse of their noise, where they agree with the medium one."""
+
+import torch
+from torch import Tensor
+
+from hdrboard_synthesis import response
+from hdrboard_worker.baselines import noise, wavelets
+from hdrboard_worker.baselines.blocks import box_blur
+from hdrboard_worker.baselines.method import Method, linearize
+
+_RADIUS = 2
+_GHOST_SCORE = 6  # the squared z-score of a difference that halves a frame's weight
+
+
+class Merge(Method):
+    reach = wavelets.REACH + 16
+    floats_per_pixel = 100
+    wants_alignment = True
+
+    def forward(self, frames: Tensor, gains: Tensor) -> Tensor:
+        short, medium, long = linearize(frames, gains).unbind(1)
+        short_gain, _, long_gain = gains[..., None, None, None].unbind(1)
+        # Weights follow a blurred frame. Following each pixel's own noise would darken the mean.
+        signal = box_blur(medium, 1)
+        medium_variance = noise.variance(signal)
+
+        total, weights = medium / medium_variance, 1 / medium_variance
+        for frame, gain in ((short, short_gain), (long, long_gain)):
+            variance = noise.variance(signal, gain)
+            agreement = _agreement(frame - medium, variance + medium_variance)
+            weight = agreement * (1 - _clipped(signal * gain)) / variance
+            total, weights = total + weight * frame, weights + weight
+
+        # Where the medium frame clips, only the short one knows more, ghost or not.
+        lost = _clipped(medium)
+        merged = torch.lerp(total / weights, short, lost)
+        merged = torch.where(lost == 1, torch.maximum(merged, medium), merged)
+        variance = torch.lerp(1 / weights, noise.variance(merged, short_gain), lost)
+        return response.encode(noise.without_lift(wavelets.shrink(merged, variance)))
+
+
+def _clipped(exposed: Tensor) -> Tensor:
+    """Rises from 0 to 1 just below saturation."""
+    return ((exposed / noise.SATURATION - 0.88) / 0.1).clamp(0, 1)
+
+
+def _agreement(difference: Tensor, variance: Tensor) -> Tensor:
+    """Near 1 where noise explains the difference, both pixel by pixel and over a window."""
+    samples = (2 * _RADIUS + 1) ** 2
+    coarse = box_blur(difference, _RADIUS) ** 2 * samples / box_blur(variance, _RADIUS)
+    fine = (box_blur(difference**2 / variance, _RADIUS) - 1).relu() * samples**0.5
+    return 1 / (1 + (box_blur(coarse + fine, 1) / _GHOST_SCORE) ** 4)
