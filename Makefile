@@ -6,7 +6,7 @@ PORT ?= 8000
 
 .PHONY: demo test lint benchmark constraints
 
-demo: $(VENV)/.server
+demo: $(VENV)/.demo
 	$(BIN)/hdrboard demo --port $(PORT)
 
 test: $(VENV)/.dev
@@ -22,6 +22,8 @@ benchmark: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.scoring
 	$(BIN)/python -m benchmarks.memory
 	$(BIN)/python -m benchmarks.leaderboard
+	$(BIN)/python -m benchmarks.quality
+	$(BIN)/python -m benchmarks.inference
 
 # Pins every dependency at its newest release, for all supported Pythons and platforms.
 constraints: $(VENV)/.dev
@@ -32,10 +34,10 @@ $(BIN)/pip:
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed.")'
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.server: pyproject.toml constraints.txt | $(BIN)/pip
-	$(PIP) --editable '.[server]'
+$(VENV)/.demo: pyproject.toml constraints.txt | $(BIN)/pip
+	$(PIP) --editable '.[server,baselines]'
 	touch $@
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(PIP) --editable '.[server,dev]'
-	touch $@ $(VENV)/.server
+	$(PIP) --editable '.[server,baselines,dev]'
+	touch $@ $(VENV)/.demo

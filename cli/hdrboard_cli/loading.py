@@ -9,6 +9,7 @@ from hdrboard_server.challenges.service import find_challenge
 from hdrboard_server.site import Site
 from hdrboard_server.splits.importing import import_split
 from hdrboard_server.splits.service import exposed_phases
+from hdrboard_worker.supervisor import can_run_baselines
 
 
 def load_challenge(site: Site, path: Path) -> list[str]:
@@ -35,6 +36,11 @@ def load_challenge(site: Site, path: Path) -> list[str]:
             for split in challenge.splits
             if split.truth_digest is None
         ]
+        if any(track.baselines for track in challenge.tracks) and not can_run_baselines():
+            report.append(
+                "The baselines wait for a worker with torch. Install the baselines extra, as in: "
+                "pip install '.[baselines]'"
+            )
         if not challenge.organizers:
             report.append("Nobody can open its console yet. Add `organizers: [NAME]` to the file.")
         return [

@@ -153,4 +153,6 @@ def _row(entry: dict[str, Any]) -> list[str]:
     cells["runtime"] = "-" if runtime is None else f"{runtime:.3g}"
     ranks = entry["ranks"]
     ranked = (f"{text} ({ranks[key]})" if key in ranks else text for key, text in cells.items())
+    if entry.get("reference"):
+        return ["-", f"{entry['team']} (reference)", *ranked]
     return [str(entry["rank"] or "*"), entry["team"], *ranked]

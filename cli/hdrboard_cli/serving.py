@@ -1,12 +1,14 @@
 """Commands that keep running: the server, a worker, and the demonstration."""
 
 import os
+from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from typer import Option
 
+from hdrboard_cli.extras import missing_extra
 from hdrboard_cli.site import opened_site
 from hdrboard_scoring.problems import InvalidInput
 
@@ -29,18 +31,25 @@ def serve(
 
 
 def worker(
-    queues: Annotated[str, Option(help="Which queues, with commas between.")] = "cpu",
+    queues: Annotated[
+        str, Option(help="cpu scores, gpu runs baselines; or both, with a comma.")
+    ] = "cpu",
 ) -> None:
     """Run a worker alone, on the same $HDRBOARD_DATA as a server."""
     with opened_site() as site:
-        from hdrboard_server.jobs.broker import QUEUES
+        from hdrboard_server.jobs.broker import GPU_QUEUE, QUEUES
         from hdrboard_worker.app import run_worker
+        from hdrboard_worker.supervisor import can_run_baselines, supervised_worker
 
-        names = [name.strip() for name in queues.split(",")]
+        first, *others = names = sorted({name.strip() for name in queues.split(",")})
         if not set(names) <= set(QUEUES):
             raise InvalidInput(f"The queues are {' and '.join(QUEUES)}, not {queues}.")
+        if GPU_QUEUE in names and not can_run_baselines():
+            raise missing_extra("baselines", "torch")
         print(f"Working for {site.settings.data}", flush=True)
-        run_worker(site, names)
+        # A process for each queue, so that a long baseline never holds up scoring.
+        with supervised_worker(others[0]) if others else nullcontext():
+            run_worker(site, first)
 
 
 def demo(port: Port = 8000) -> None:

@@ -11,7 +11,7 @@ import uvicorn
 from hdrboard_cli.output import Failure
 from hdrboard_server.site import Site
 from hdrboard_server.web.app import create_app
-from hdrboard_worker.supervisor import supervised_worker
+from hdrboard_worker.supervisor import supervised_workers
 
 _SHUTDOWN_SECONDS = 3  # for requests under way; a resumable upload goes on after the restart
 _BACKLOG = 2048
@@ -39,7 +39,7 @@ def run_server(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # a closed terminal, without nohup
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
-    with suppress(KeyboardInterrupt), supervised_worker() if with_worker else nullcontext():
+    with suppress(KeyboardInterrupt), supervised_workers(site) if with_worker else nullcontext():
         config = uvicorn.Config(
             create_app(site),
             log_config=None,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from hdrboard_server.accounts import tokens
+from hdrboard_server.baselines.runs import remove_superseded_archives
 from hdrboard_server.jobs import service as jobs
 from hdrboard_server.periodic import repeating
 from hdrboard_server.site import Site
@@ -25,6 +26,7 @@ def tidy(site: Site) -> None:
     with site.session() as db:
         resumable.remove_expired(site, db)
         remove_imported_archives(site, db)
+        remove_superseded_archives(site, db)
         tokens.remove_expired(db)
     site.storage.remove_stale_scratch(resumable.IDLE_LIFETIME)
     site.broker.prune()

@@ -28,6 +28,7 @@ class Settings(BaseSettings):
     max_archive_size: ByteSize = ByteSize(MAX_ARCHIVE_BYTES)
     max_split_size: ByteSize = ByteSize(100_000_000_000)
     scoring_threads: PositiveInt | None = None
+    weights: Path | None = None
     lease_seconds: PositiveFloat = 20
 
     smtp_host: str | None = None
@@ -51,6 +52,10 @@ class Settings(BaseSettings):
 
     def link(self, path: str, fallback_origin: str = "") -> str:
         return str(self.public_url or fallback_origin).rstrip("/") + path
+
+    @property
+    def weights_folder(self) -> Path:
+        return (self.weights or self.data / "weights").expanduser().resolve()
 
     @property
     def lease(self) -> timedelta:

@@ -1,12 +1,16 @@
 import stat
+from datetime import UTC, datetime
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
+from sqlalchemy import MetaData, select
 
-from hdrboard_server.database import migrate
+from hdrboard_server.database import connect, migrate
 from hdrboard_server.errors import Conflict
-from hdrboard_server.models import Base
+from hdrboard_server.models import Base, Track
 
 
 def test_migrations_build_what_the_models_describe(empty_world):
@@ -33,3 +37,31 @@ def test_a_database_from_a_newer_release_is_left_alone(empty_world):
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = 'future'")
     with pytest.raises(Conflict, match="newer hdrboard"):
         migrate(empty_world.site.engine)
+
+
+def test_a_site_from_before_baselines_opens_whole(tmp_path):
+    engine, config = connect(tmp_path / "site.sqlite3"), Config()
+    config.set_main_option("script_location", "hdrboard_migrations:")
+    with engine.begin() as connection:
+        config.attributes["connection"] = connection
+        command.upgrade(config, "1")
+        old = MetaData()
+        old.reflect(connection)
+        samples = {int: 1, bool: True, str: "1", datetime: datetime(2027, 1, 1, tzinfo=UTC)}
+        for table in old.sorted_tables:  # a row in each, so every foreign key is in use
+            if table.name != "alembic_version":
+                row = {each.name: samples.get(each.type.python_type, [1]) for each in table.c}
+                connection.execute(table.insert().values(row))
+
+    def contents():
+        with engine.connect() as connection:
+            assert connection.exec_driver_sql("PRAGMA foreign_key_check").all() == []
+            tables = [table for table in old.sorted_tables if table.name != "alembic_version"]
+            return [connection.execute(table.select()).one() for table in tables]
+
+    before = contents()
+    migrate(engine)
+    assert contents() == before
+    with engine.connect() as connection:
+        assert connection.scalar(select(Track.baselines)) == []
+    engine.dispose()

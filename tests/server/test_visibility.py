@@ -7,7 +7,7 @@ from typing import get_args
 import pytest
 from sqlalchemy import func, select, update
 
-from hdrboard_server.models import AuditEvent, Score, Submission
+from hdrboard_server.models import AuditEvent, BaselineRun, Score, Submission
 from hdrboard_server.organizing import exports
 from tests.support.routes import every_route
 from tests.support.tus import TUS, Upload
@@ -23,6 +23,7 @@ def scene(world, data):
         team.scored(data.test.zip(noise), FINAL)
     blue.scored(data.validation.zip())
     blue.api.put(f"{CHALLENGE}/tracks/single/fact-sheet", files={"pdf": b"%PDF-"})
+    world.boss.post(f"{CHALLENGE}/tracks/single/baselines/denoise").raise_for_status()
     world.boss.post(f"{CHALLENGE}/announcements", title="News", text="")
     rival = world.person("rival", organizer=True)
     world.load(slug="other", organizers=["rival"])
@@ -41,6 +42,7 @@ def scene(world, data):
         "announcement_id": [1],
         "token_id": [1],
         "slug": ["faq"],
+        "baseline": ["denoise"],
         "secret": ["wrong"],
         "invitation": ["wrong"],
     }
@@ -68,6 +70,8 @@ def test_hidden_scores_make_no_difference_to_anything_that_outsiders_see(scene):
             means = {"psnr": 10.0 + id, "psnr_mu": 60.0 + id}
             db.execute(update(Submission).filter_by(id=id).values(means=means))
             db.execute(update(Score).filter_by(submission_id=id).values(means=means, images={}))
+        hidden_run = update(BaselineRun).filter_by(id=2)
+        db.execute(hidden_run.values(status="scored", means=means, readme={"cpu": True}))
         db.execute(update(Score).filter_by(submission_id=4).values(images={}))
         exact = db.get_one(Submission, 4).means
         db.get_one(Submission, 4).means = {
@@ -121,6 +125,7 @@ def test_no_outsider_can_act_as_an_organizer(scene):
         "/published",
         "/definition",
         "/retry",
+        "/baselines",
         "/splits/",
     )
     events, tried = count_events(), 0

@@ -135,11 +135,38 @@ def test_a_teams_day_in_the_terminal(serve, data, tmp_path):
 def test_the_demo(tmp_path):
     with closing(Service(tmp_path / "log", "demo", "--port", 0, TMPDIR=tmp_path)) as demo:
         url = demo.printed(r"Open (\S+)/challenges/demo")[1]
-        for track, winner in (("single", "Sigma"), ("multi", "Merge")):
+
+        def names(track, reference):
             board = f"{url}{API}/challenges/demo/tracks/{track}/phases/development/leaderboard"
-            assert httpx.get(board).json()["entries"][0]["team"] == winner
+            entries = httpx.get(board).json()["entries"]
+            return [entry["team"] for entry in entries if entry["reference"] == reference]
+
+        assert (names("single", False)[0], names("multi", False)[0]) == ("Bilateral", "Patchwork")
+        eventually(lambda: len(names("multi", True)) == 3, 120)
+        assert names("multi", True) == ["compact-multi", "merge", "no-processing"]
+        assert names("single", True) == ["compact-single", "denoise", "no-processing"]
         login = {"name": "organizer", "password": demo.printed(r"organizer +(\S+)")[1]}
         assert httpx.post(f"{url}{API}/tokens", json=login).status_code == 201
         demo.process.send_signal(signal.SIGINT)
         assert demo.process.wait(20) == 0
     assert [path.name for path in tmp_path.iterdir()] == ["log"]
+
+
+@pytest.mark.parametrize("own_workers", [True, False], ids=["serve", "worker --queues cpu,gpu"])
+def test_a_stuck_baseline_holds_up_no_team(serve, data, tmp_path, own_workers):
+    world = serve(*([] if own_workers else ["--no-worker"]))
+    parent = world.server
+    if not own_workers:
+        parent = Service(tmp_path / "log", "worker", "--queues", "cpu,gpu", **parent.settings)
+        world.cleanup.callback(parent.close)
+    world.load(tracks=[{"slug": "single", "baselines": ["denoise"]}])
+
+    def running_baseline():
+        return next((each for each in parent.process.children(True) if each.nice() >= 10), None)
+
+    child = eventually(running_baseline)
+    child.suspend()
+    assert world.team("blue").scored(data.validation.zip())["status"] == "scored"
+    assert [entry["team"] for entry in world.entries()] == ["Blue"]
+    child.resume()
+    eventually(lambda: len(world.entries()) == 2)

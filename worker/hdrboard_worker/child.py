@@ -5,6 +5,7 @@ the request's end: {"result": ...}, {"problems": [...]} or {"error": traceback}.
 """
 
 import json
+import os
 import queue
 import traceback
 from collections.abc import Callable
@@ -26,14 +27,15 @@ from hdrboard_server.storage import Storage
 from hdrboard_worker.lifeline import follow_parent
 
 _LABEL = "The upload"  # its name in storage means nothing to its sender
+_BASELINE_NICENESS = 10  # scoring gets nine tenths of the cores that it shares with a baseline
 
 
 def score(
     archive: str,
     truth: str,
-    other_phases: dict[str, list[str]],
-    allow_extra_ids: bool,
     threads: int | None,
+    other_phases: dict[str, list[str]] | None = None,
+    allow_extra_ids: bool = False,
 ) -> object:
     path, reference = Path(archive), PreparedTruth(Path(truth))
     path.stat()  # an archive that the server has lost is not the team's mistake
@@ -53,7 +55,19 @@ def import_(archive: str, storage: str) -> object:
     return import_split(Path(archive), Storage(Path(storage)), _report, label=_LABEL)
 
 
-_OPERATIONS: dict[str, Callable[..., object]] = {"score": score, "import": import_}
+def baseline(name: str, inputs: list[str], weights: str, storage: str, key: str) -> object:
+    os.nice(max(_BASELINE_NICENESS - os.nice(0), 0))  # before torch starts its threads
+    from hdrboard_worker.baseline_job import run_job
+
+    frames = list(map(Path, inputs))
+    return run_job(name, frames, Path(weights), Storage(Path(storage)), key, _report)
+
+
+_OPERATIONS: dict[str, Callable[..., object]] = {
+    "score": score,
+    "import": import_,
+    "baseline": baseline,
+}
 
 
 def main() -> None:

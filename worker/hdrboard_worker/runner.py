@@ -2,49 +2,18 @@
 
 import logging
 import threading
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
 
 from sqlalchemy.orm import Session
 
 from hdrboard_server.errors import Refusal
 from hdrboard_server.jobs import service as jobs
 from hdrboard_server.jobs.service import Claim
-from hdrboard_server.models import Job, JobKind, Submission
+from hdrboard_server.models import Job
 from hdrboard_server.site import Site
-from hdrboard_server.splits.data import truth_key
-from hdrboard_server.splits.replacing import record_import
-from hdrboard_server.submissions.scoring import other_phases, record_score
-from hdrboard_worker.sandbox import Message, Sandbox
+from hdrboard_worker.handlers import HANDLERS
+from hdrboard_worker.sandbox import Sandbox
 
 log = logging.getLogger(__name__)
-
-
-def _score_arguments(site: Site, db: Session, job: Job) -> Message:
-    submission = db.get_one(Submission, job.submission_id)
-    return {
-        "truth": str(site.storage.path(truth_key(submission.truth_digest))),
-        "other_phases": other_phases(job.challenge, submission.phase),
-        "allow_extra_ids": submission.ever_scored,  # organizers may have dropped an image since
-        "threads": site.settings.scoring_threads,
-    }
-
-
-def _import_arguments(site: Site, db: Session, job: Job) -> Message:
-    return {"storage": str(site.storage.root)}
-
-
-@dataclass(frozen=True)
-class _Handler:
-    arguments: Callable[[Site, Session, Job], Message]
-    record: Callable[[Session, Job, Any], None]
-
-
-_HANDLERS = {
-    JobKind.SCORE: _Handler(_score_arguments, record_score),
-    JobKind.IMPORT: _Handler(_import_arguments, record_import),
-}
 
 
 class Runner:
@@ -63,9 +32,11 @@ class Runner:
 
     def _run(self, db: Session, claim: Claim) -> None:
         job = db.get_one(Job, claim.job_id)
-        handler = _HANDLERS[job.kind]
-        arguments = handler.arguments(self._site, db, job)
-        arguments["archive"] = str(self._site.storage.path(job.archive_key))
+        handler = HANDLERS[job.kind]
+        request = {
+            "operation": handler.operation,
+            "arguments": handler.arguments(self._site, db, job),
+        }
         db.commit()
 
         def keep_going(done: int, total: int) -> bool:
@@ -73,7 +44,7 @@ class Runner:
                 db, claim, self._lease, done, total
             )
 
-        match self._sandbox.run({"operation": job.kind, "arguments": arguments}, keep_going):
+        match self._sandbox.run(request, keep_going):
             case {"result": result}:
                 try:
                     jobs.complete(db, claim, lambda job: handler.record(db, job, result))

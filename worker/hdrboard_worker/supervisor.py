@@ -1,11 +1,15 @@
-"""Keeps a worker running beside the web server. Run as a module, this is that worker."""
+"""Keeps workers running beside another process. Run as a module, this is such a worker."""
 
 import logging
 import subprocess
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
-from hdrboard_server.jobs.broker import CPU_QUEUE
+from hdrboard_server.jobs import monitoring
+from hdrboard_server.jobs.broker import CPU_QUEUE, GPU_QUEUE
+from hdrboard_server.jobs.service import queues_with_work
 from hdrboard_server.logs import configure_logging
 from hdrboard_server.periodic import repeating
 from hdrboard_server.settings import Settings
@@ -19,29 +23,56 @@ _CHECK_SECONDS = 1
 _STOP_SECONDS = 5
 
 
+def can_run_baselines() -> bool:
+    return all(map(find_spec, ("torch", "safetensors")))
+
+
 @contextmanager
-def supervised_worker() -> Iterator[None]:
-    worker = spawn(__name__)
+def supervised_workers(site: Site) -> Iterator[None]:
+    """One for scoring, and another once baselines wait that no other worker is there to take."""
+
+    def baselines_wait() -> bool:
+        with site.session() as db:
+            return (
+                GPU_QUEUE in queues_with_work(db)
+                and GPU_QUEUE not in monitoring.served_queues(db, site.settings.lease)
+                and can_run_baselines()
+            )
+
+    with supervised_worker(CPU_QUEUE), supervised_worker(GPU_QUEUE, baselines_wait):
+        yield
+
+
+@contextmanager
+def supervised_worker(queue: str, is_needed: Callable[[], bool] = lambda: True) -> Iterator[None]:
+    worker: subprocess.Popen[bytes] | None = None
 
     def revive() -> None:
         nonlocal worker
-        if worker.poll() is not None:
+        if worker is None:
+            worker = spawn(__name__, queue) if is_needed() else None
+        elif worker.poll() is not None:
             log.warning("The worker ended with status %d. Starting another", worker.returncode)
-            worker = spawn(__name__)
+            worker = spawn(__name__, queue)
 
     try:
         with repeating(revive, _CHECK_SECONDS):
             yield
     finally:
-        worker.terminate()
-        try:
-            worker.wait(_STOP_SECONDS)
-        except subprocess.TimeoutExpired:
-            worker.kill()
-            worker.wait()
+        if worker is not None:
+            _stop(worker)
+
+
+def _stop(worker: subprocess.Popen[bytes]) -> None:
+    worker.terminate()
+    try:
+        worker.wait(_STOP_SECONDS)
+    except subprocess.TimeoutExpired:
+        worker.kill()
+        worker.wait()
 
 
 if __name__ == "__main__":
     follow_parent()
     configure_logging()
-    run_worker(Site(Settings()), [CPU_QUEUE])
+    run_worker(Site(Settings()), sys.argv[1])

@@ -1,9 +1,9 @@
 slug: demo
-title: Skyline HDR
+title: Harbour HDR
 organizers: [organizer]
 description: |
-  Recover the high dynamic range of a city at dusk from noisy 8-bit frames, in which the sun and
-  the lit windows are clipped.
+  Recover the high dynamic range of a harbour at dusk from noisy 8-bit frames, in which the sun and
+  the lamps are clipped, and the camera, the boat and the water move.
 
   This challenge is a demonstration. Its scenes are generated, and each team is a simple filter.
 splits:
@@ -11,8 +11,8 @@ splits:
   validation: validation
   test: test
 tracks:
-  - {slug: single, title: Single frame, inputs: [medium]}
-  - {slug: multi, title: Multiple frames, inputs: [short, medium, long]}
+  - {slug: single, title: Single frame, inputs: [medium], baselines: $single}
+  - {slug: multi, title: Multiple frames, inputs: [short, medium, long], baselines: $multi}
 phases:
   - {slug: development, split: validation, opens: $opens, closes: $changes, per_day: 10}
   - {slug: final, split: test, opens: $changes, closes: $closes, total: 3, scores: hidden}

@@ -2,58 +2,39 @@
 
 from collections.abc import Callable
 
+import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from hdrboard_scoring.catalog import NTIRE
-from hdrboard_synthesis.sensor import SATURATION_CODE
-from hdrboard_synthesis.splits import STOPS, Frames
+from hdrboard_scoring.dataset import Bracket
+from hdrboard_synthesis import response
 
-Image = NDArray[np.float64]
-Method = Callable[[Frames], Image]
+Image = NDArray[np.float32]
+Method = Callable[[Bracket], Image]
 
-
-def medium_frame(frames: Frames) -> Image:
-    """The medium frame, as it is."""
-    return frames["medium"] / 255
+_NEARLY_CLIPPED = 235
 
 
-def median(frames: Frames) -> Image:
+def median(bracket: Bracket) -> Image:
     """The median of each 3×3 window."""
-    return np.asarray(np.median(_windows(medium_frame(frames)), axis=(-2, -1)))
+    return _scaled(cv2.medianBlur(bracket.frames[1], 3))
 
 
-def sigma_filter(frames: Frames) -> Image:
-    """The mean of the similar pixels in each 3×3 window."""
-    image = medium_frame(frames)
-    windows = _windows(image)
-    similar = np.abs(windows - image[..., None, None]) < 0.06
-    return np.asarray(np.mean(windows, axis=(-2, -1), where=similar))
+def bilateral(bracket: Bracket) -> Image:
+    """The mean of the similar pixels nearby."""
+    return _scaled(cv2.bilateralFilter(bracket.frames[1], 5, 25, 1.5))
 
 
-def short_frame(frames: Frames) -> Image:
+def short_frame(bracket: Bracket) -> Image:
     """The short frame, brightened."""
-    return _encode(_linear(frames, "short"))
+    return response.encode(response.decode(_scaled(bracket.frames[0])) / float(bracket.gains[0]))
 
 
-def merge(frames: Frames) -> Image:
-    """The unclipped frames, weighted by exposure."""
-    weights = [
-        (frames[name] < SATURATION_CODE) * 2**stops + 1e-6 / 16**stops
-        for name, stops in STOPS.items()
-    ]
-    return _encode(np.average([_linear(frames, name) for name in STOPS], axis=0, weights=weights))
+def patched(bracket: Bracket) -> Image:
+    """The filtered medium frame, with highlights from the short one."""
+    smooth, short = bilateral(bracket), short_frame(bracket)
+    return np.where(bracket.frames[1] > _NEARLY_CLIPPED, np.maximum(short, smooth), smooth)
 
 
-def _linear(frames: Frames, name: str) -> Image:
-    return np.asarray((frames[name] / 255) ** NTIRE.gamma / 2 ** STOPS[name])
-
-
-def _encode(linear: Image) -> Image:
-    return linear ** (1 / NTIRE.gamma)
-
-
-def _windows(image: Image) -> Image:
-    padded = np.pad(image, ((1, 1), (1, 1), (0, 0)), mode="edge")
-    return sliding_window_view(padded, (3, 3, 1))[..., 0]
+def _scaled(codes: cv2.typing.MatLike) -> Image:
+    return np.asarray(codes / 255, np.float32)

@@ -1,5 +1,6 @@
 """Generates the demonstration's challenge, and takes part in it through the real API."""
 
+import json
 import sys
 import time
 from datetime import timedelta
@@ -13,25 +14,31 @@ from hdrboard_cli.demo import methods
 from hdrboard_cli.loading import load_challenge
 from hdrboard_cli.output import describe_scores, print_table
 from hdrboard_scoring import Readme, write_submission
+from hdrboard_scoring.baselines import THREE_FRAMES
+from hdrboard_scoring.dataset import Bracket, Dataset
 from hdrboard_scoring.parallel import ignore_progress
 from hdrboard_server.accounts import passwords, tokens
 from hdrboard_server.accounts.service import create_user
 from hdrboard_server.clock import now
 from hdrboard_server.site import Site
-from hdrboard_synthesis.splits import Example, make_examples, write_split
+from hdrboard_synthesis.building.builder import build_dataset
+from hdrboard_synthesis.building.options import Options
+from hdrboard_worker.supervisor import can_run_baselines
 
-_IMAGE_COUNTS = {"training": 4, "validation": 6, "test": 8}
-_HEIGHT, _WIDTH = 212, 380
+_DATA = Options(validation=0.4, test=0.4, procedural=10, max_side=480)
+_BASELINES = {
+    "single": ["no-processing", "denoise", "compact-single"],
+    "multi": ["no-processing", "merge", "compact-multi"],
+}
 # Each team's submissions, in order: the track and the method.
 _TEAMS = {
-    "Unprocessed": [("single", methods.medium_frame), ("multi", methods.medium_frame)],
-    "Median": [("single", methods.median)],
-    "Sigma": [("single", methods.medium_frame), ("single", methods.sigma_filter)],
+    "Median": [("single", methods.median), ("multi", methods.median)],
+    "Bilateral": [("single", methods.median), ("single", methods.bilateral)],
     "Short": [("multi", methods.short_frame)],
-    "Merge": [
+    "Patchwork": [
         ("multi", methods.short_frame),
-        ("multi", methods.sigma_filter),
-        ("multi", methods.merge),
+        ("multi", methods.bilateral),
+        ("multi", methods.patched),
     ],
 }
 
@@ -39,31 +46,34 @@ _TEAMS = {
 def set_up(site: Site, folder: Path, url: str) -> None:
     print("Generating a challenge and submitting to it.", flush=True)
     logins = {name: _add_account(site, name) for name in ("organizer", *map(str.lower, _TEAMS))}
-    splits = {
-        name: make_examples(seed, count, _HEIGHT, _WIDTH)
-        for seed, (name, count) in enumerate(_IMAGE_COUNTS.items())
-    }
-    for name, examples in splits.items():
-        write_split(folder / name, examples)
-    load_challenge(site, _write_challenge_file(folder))
+    data = folder / "harbour"
+    build_dataset([], data, _DATA)
+    load_challenge(site, _write_challenge_file(data))
+    split = Dataset(data / "validation")
+    brackets = {id: split.bracket(id, THREE_FRAMES) for id in split.ids}
 
     for team, submissions in _TEAMS.items():
         with Client(url, logins[team.lower()][1]) as client:
             client.request("POST", "/challenges/demo/teams", json={"name": team})
             for track, method in submissions:
-                archive = _run(method, splits["validation"], folder)
+                archive = _run(method, brackets, folder)
                 id = transfer.upload(
                     client, client.board_path("demo", track, None), archive, ignore_progress
                 )
                 scores = client.wait(id, ignore_progress)["scores"]
                 print(f"  {team}, {track}: {describe_scores(scores)}", flush=True)
 
+    if can_run_baselines():
+        print("The baselines are running, and will join the boards in a few seconds.")
+    else:
+        print("With the baselines extra installed, the boards would show the baselines too.")
+
     print()
     print_table(
         ["Log in as", "Password"], [], ([name, password] for name, (password, _) in logins.items())
     )
-    print("\nTo submit from a terminal, as the team Merge:")
-    print(f"  export HDRBOARD_URL={url} HDRBOARD_TOKEN={logins['merge'][1]}")
+    print("\nTo submit from a terminal, as the team Patchwork:")
+    print(f"  export HDRBOARD_URL={url} HDRBOARD_TOKEN={logins['patchwork'][1]}")
     print(f"  {sys.argv[0]} submit {archive} --challenge demo --track multi")
     print(f"\nOpen {url}/challenges/demo, and press Ctrl-C here to stop.", flush=True)
 
@@ -80,16 +90,20 @@ def _write_challenge_file(folder: Path) -> Path:
     today = now().replace(hour=0, minute=0, second=0, microsecond=0)
     days = {"opens": -7, "changes": 21, "closes": 28}
     times = {name: (today + timedelta(days=count)).isoformat() for name, count in days.items()}
+    baselines = {
+        track: json.dumps(names if can_run_baselines() else [])
+        for track, names in _BASELINES.items()
+    }
     template = Template(files(__package__).joinpath("challenge.yaml").read_text())
     path = folder / "challenge.yaml"
-    path.write_text(template.substitute(times))
+    path.write_text(template.substitute(times | baselines))
     return path
 
 
-def _run(method: methods.Method, examples: dict[str, Example], folder: Path) -> Path:
+def _run(method: methods.Method, brackets: dict[str, Bracket], folder: Path) -> Path:
     start = time.perf_counter()
-    results = {id: method(example.frames) for id, example in examples.items()}
-    runtime = (time.perf_counter() - start) / len(examples)
+    results = {id: method(bracket) for id, bracket in brackets.items()}
+    runtime = (time.perf_counter() - start) / len(brackets)
     archive = folder / f"{method.__name__}.zip"
     write_submission(
         archive, results, Readme(runtime, cpu=True, extra_data=False, description=method.__doc__)

@@ -6,11 +6,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from hdrboard_scoring.baselines import THREE_FRAMES, find_baseline
 from hdrboard_server.errors import Invalid
 from hdrboard_server.models import EntryRule, Visibility
 from hdrboard_server.text import one_line, paragraphs
-
-FRAMES = ("short", "medium", "long")
 
 
 def _slug(text: str) -> str:
@@ -60,6 +59,7 @@ Slug = Annotated[str, AfterValidator(_slug)]
 Title = Annotated[str, AfterValidator(_title)]
 Markdown = Annotated[str, AfterValidator(_markdown)]
 Time = Annotated[datetime, BeforeValidator(_time)]
+BaselineName = Annotated[str, AfterValidator(lambda name: find_baseline(name).name)]
 Count = Annotated[int, Field(ge=0, le=1_000_000)]
 
 
@@ -101,8 +101,20 @@ class TrackDefinition(Titled):
     inputs: Annotated[
         list[Literal["short", "medium", "long"]],
         BeforeValidator(_listed),
-        Field(min_length=1, max_length=len(FRAMES)),
+        Field(min_length=1, max_length=len(THREE_FRAMES)),
     ] = ["medium"]
+    baselines: Annotated[list[BaselineName], BeforeValidator(_listed), Field(max_length=100)] = []
+
+    @model_validator(mode="after")
+    def _check_baselines(self) -> Self:
+        self.baselines = list(dict.fromkeys(self.baselines))
+        for baseline in map(find_baseline, self.baselines):
+            if not baseline.fits(self.inputs):
+                raise ValueError(
+                    f"The baseline {baseline.name} needs {', '.join(baseline.inputs)} among "
+                    "this track's inputs."
+                )
+        return self
 
 
 class PhaseDefinition(Titled):

@@ -11,6 +11,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from hdrboard_server.accounts.service import find_user
+from hdrboard_server.baselines.runs import reconcile
 from hdrboard_server.challenges import file
 from hdrboard_server.challenges.definition import (
     ChallengeDefinition,
@@ -150,7 +151,7 @@ def _apply(
     db.flush()
     db.expire_all()
     check_splits(challenge)
-    return changes
+    return changes + reconcile(db, challenge)
 
 
 def _match(kind: type[Row], rows: list[Row], wanted: Sequence[Titled]) -> list[Row]:

@@ -11,8 +11,7 @@ from sqlalchemy.exc import DatabaseError, OperationalError
 
 log = logging.getLogger(__name__)
 
-CPU_QUEUE = "cpu"
-QUEUES = (CPU_QUEUE, "gpu")
+QUEUES = CPU_QUEUE, GPU_QUEUE = "cpu", "gpu"
 DRAIN_TASK = "hdrboard.drain"
 
 _KEPT_MESSAGES = 1000

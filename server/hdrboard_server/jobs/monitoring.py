@@ -8,7 +8,7 @@ from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session, joinedload
 
 from hdrboard_server.clock import now
-from hdrboard_server.models import ACTIVE, Challenge, Job, JobState, Submission, Worker
+from hdrboard_server.models import ACTIVE, BaselineRun, Challenge, Job, JobState, Submission, Worker
 
 _FORGET_WORKERS_AFTER = timedelta(hours=1)
 _LISTED_JOBS = 50
@@ -48,7 +48,11 @@ def active_jobs(db: Session, challenge: Challenge) -> tuple[Sequence[Job], int]:
     head = (
         select(Job)
         .where(condition)
-        .options(joinedload(Job.submission).joinedload(Submission.team), joinedload(Job.split))
+        .options(
+            joinedload(Job.submission).joinedload(Submission.team),
+            joinedload(Job.split),
+            joinedload(Job.baseline_run).joinedload(BaselineRun.split),
+        )
         .order_by(Job.state == JobState.QUEUED, Job.is_bulk, Job.id)
         .limit(_LISTED_JOBS)
     )
@@ -70,3 +74,7 @@ def workers(db: Session, lease: timedelta) -> list[tuple[Worker, bool]]:
     """Each worker that has not said goodbye, and whether it still answers."""
     known = db.scalars(select(Worker).order_by(Worker.seen_at.desc()))
     return [(worker, now() - worker.seen_at < lease) for worker in known]
+
+
+def served_queues(db: Session, lease: timedelta) -> set[str]:
+    return {queue for worker, answers in workers(db, lease) if answers for queue in worker.queues}

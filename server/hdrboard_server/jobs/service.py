@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, and_, select, update
 from sqlalchemy.orm import Session
 
 from hdrboard_server.clock import now
-from hdrboard_server.jobs.broker import CPU_QUEUE
+from hdrboard_server.jobs.broker import CPU_QUEUE, GPU_QUEUE
 from hdrboard_server.locking import changing
 from hdrboard_server.models import ACTIVE, Job, JobKind, JobState, Status
 
@@ -24,9 +24,8 @@ _GAVE_UP = (
     f"The server failed {MAX_FAILURES} times to process this upload. That used no quota. "
     "Send it again, or ask the organizers to look at the worker's log."
 )
-_SUBMISSION_STATUS = {
-    state: Status.SCORED if state is JobState.DONE else Status(state) for state in JobState
-}
+_BASELINE_GAVE_UP = f"It failed {MAX_FAILURES} times. The worker's log says why."
+_STATUS = {state: Status.SCORED if state is JobState.DONE else Status(state) for state in JobState}
 
 
 @dataclass(frozen=True)
@@ -50,18 +49,20 @@ def add(
     *,
     submission_id: int | None = None,
     split_id: int | None = None,
+    baseline_run_id: int | None = None,
     is_bulk: bool = False,
 ) -> None:
     """The caller commits, and then wakes the broker."""
     db.add(
         Job(
             kind=kind,
-            queue=CPU_QUEUE,
+            queue=GPU_QUEUE if kind is JobKind.RUN_BASELINE else CPU_QUEUE,
             is_bulk=is_bulk,
             challenge_id=challenge_id,
             archive_key=archive_key,
             submission_id=submission_id,
             split_id=split_id,
+            baseline_run_id=baseline_run_id,
         )
     )
 
@@ -123,7 +124,7 @@ def fail(db: Session, claim: Claim) -> None:
         if job.failures < MAX_FAILURES:
             _move(job, JobState.QUEUED)
         else:
-            _move(job, JobState.FAILED, [_GAVE_UP])
+            _move(job, JobState.FAILED, [_BASELINE_GAVE_UP if job.baseline_run else _GAVE_UP])
 
     _settle(db, claim, count_failure)
 
@@ -150,5 +151,5 @@ def _settle(db: Session, claim: Claim, change: Callable[[Job], None]) -> None:
 
 def _move(job: Job, state: JobState, problems: Sequence[str] = ()) -> None:
     job.state, job.problems = state, list(problems)
-    if job.submission:
-        job.submission.status, job.submission.problems = _SUBMISSION_STATUS[state], list(problems)
+    if subject := job.submission or job.baseline_run:
+        subject.status, subject.problems = _STATUS[state], list(problems)

@@ -14,6 +14,7 @@ from hdrboard_server.challenges.service import Board
 from hdrboard_server.leaderboards.ranking import ranks
 from hdrboard_server.models import (
     PENDING,
+    BaselineRun,
     Entry,
     EntryRule,
     FactSheet,
@@ -30,16 +31,17 @@ _RANKED_README_FIELDS = ("runtime", "gmacs", "parameters")
 
 
 class BoardEntry(BaseModel):
-    rank: int | None = Field(None, description="Null for an entry that is left unranked.")
+    rank: int | None = Field(None, description="Null for a baseline, or an entry left unranked.")
+    reference: bool = Field(False, description="True for a baseline, whose name is in `team`.")
     team: str
-    user: str
+    user: str = ""
     scores: dict[str, float]
     ranks: dict[str, int] = Field(default_factory=dict, description="The rank in each column.")
-    readme: Readme
+    readme: Readme = Field(description="Reported by a team, but measured for a baseline.")
     gpu: str
-    ensemble: str
-    note: str | None = Field(description="Why the entry is unranked.")
-    submission: int
+    ensemble: str = ""
+    note: str | None = Field(None, description="Why a team's entry is unranked.")
+    submission: int | None = Field(None, description="Null for a baseline.")
     submitted_at: datetime
 
 
@@ -84,12 +86,16 @@ def build(db: Session, board: Board) -> Leaderboard:
         )
         for row in rows
     ]
+    entries += _references(db, board)
     return Leaderboard(entries=rank(entries), rescoring=_count_rescoring(db, board))
 
 
 def rank(entries: Sequence[BoardEntry]) -> list[BoardEntry]:
-    """Rank the displayed values, so that equal numbers share a rank. The unranked go last."""
-    competing = [entry for entry in entries if entry.note is None]
+    """Rank the displayed values, so that equal numbers share a rank.
+
+    A baseline stands where its score puts it. Teams that are left unranked go last.
+    """
+    competing = [entry for entry in entries if entry.note is None and not entry.reference]
     columns = {
         metric: [entry.scores.get(metric) for entry in competing] for metric in METRIC_LABELS
     }
@@ -105,9 +111,9 @@ def rank(entries: Sequence[BoardEntry]) -> list[BoardEntry]:
     return sorted(
         entries,
         key=lambda entry: (
-            entry.rank is None,
+            entry.note is not None,
             -entry.scores.get(RANKING_METRIC, 0),
-            entry.submission,
+            entry.submission or 0,
         ),
     )
 
@@ -119,6 +125,22 @@ def standing_submission(db: Session, viewer: User, team: Team, board: Board) -> 
     ):
         return None
     return db.scalar(_standing_submissions(board, Submission.team_id == team.id))
+
+
+def _references(db: Session, board: Board) -> list[BoardEntry]:
+    scored = select(BaselineRun).filter_by(split_id=board.phase.split_id, status=Status.SCORED)
+    return [
+        BoardEntry(
+            reference=True,
+            team=run.name,
+            scores=rounded(run.means or {}),
+            readme=Readme(**run.readme),
+            gpu="" if run.readme["cpu"] else run.device,
+            submitted_at=run.created_at,
+        )
+        for run in db.scalars(scored.order_by(BaselineRun.name))
+        if run.name in board.track.baselines
+    ]
 
 
 def _standing_submissions(board: Board, *conditions: ColumnElement[bool]) -> Select[int]:

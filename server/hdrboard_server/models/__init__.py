@@ -2,6 +2,7 @@
 
 from hdrboard_server.models.accounts import Purpose, Token, User
 from hdrboard_server.models.base import Base
+from hdrboard_server.models.baselines import BaselineRun
 from hdrboard_server.models.challenges import (
     Announcement,
     AuditEvent,
@@ -24,6 +25,7 @@ __all__ = [
     "Announcement",
     "AuditEvent",
     "Base",
+    "BaselineRun",
     "Challenge",
     "Chunk",
     "Entry",

@@ -71,6 +71,7 @@ class Track(Base):
     slug: Mapped[str]
     title: Mapped[str]
     inputs: Mapped[list[str]]
+    baselines: Mapped[list[str]] = mapped_column(server_default="[]")
 
 
 class Visibility(StrEnum):

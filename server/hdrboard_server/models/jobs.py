@@ -5,6 +5,7 @@ from sqlalchemy import ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from hdrboard_server.models.base import Base, Created, Id
+from hdrboard_server.models.baselines import BaselineRun
 from hdrboard_server.models.challenges import Challenge, Split
 from hdrboard_server.models.submissions import Submission
 
@@ -12,6 +13,8 @@ from hdrboard_server.models.submissions import Submission
 class JobKind(StrEnum):
     SCORE = auto()
     IMPORT = auto()
+    RUN_BASELINE = auto()
+    SCORE_BASELINE = auto()
 
 
 class JobState(StrEnum):
@@ -40,7 +43,11 @@ class Job(Base):
     split_id: Mapped[int | None] = mapped_column(
         ForeignKey("splits.id", ondelete="SET NULL"), index=True
     )
+    baseline_run_id: Mapped[int | None] = mapped_column(
+        ForeignKey("baseline_runs.id", ondelete="SET NULL"), index=True
+    )
     archive_key: Mapped[str]
+    """What the job reads or, when it runs a baseline, writes."""
     state: Mapped[JobState] = mapped_column(default=JobState.QUEUED)
     attempt: Mapped[int] = mapped_column(default=0)
     """Rises with each claim, so a worker that lost the job can no longer write to it."""
@@ -55,6 +62,7 @@ class Job(Base):
     challenge: Mapped[Challenge] = relationship()
     submission: Mapped[Submission | None] = relationship()
     split: Mapped[Split | None] = relationship()
+    baseline_run: Mapped[BaselineRun | None] = relationship()
 
 
 class Worker(Base):

@@ -58,6 +58,7 @@ def _leaderboards(db: Session, challenge: Challenge) -> Iterator[Row]:
                 **entry.model_dump(
                     include={"gpu", "ensemble", "note", "submission", "submitted_at"}
                 ),
+                "reference": entry.reference,
             }
 
 

@@ -8,6 +8,7 @@ from hdrboard_server.accounts.service import get_user
 from hdrboard_server.challenges.service import announcements
 from hdrboard_server.errors import Refusal
 from hdrboard_server.jobs import monitoring
+from hdrboard_server.jobs.broker import CPU_QUEUE
 from hdrboard_server.models import Status, Team
 from hdrboard_server.organizing import audit, exports, overview, service
 from hdrboard_server.splits.service import exposed_phases
@@ -48,6 +49,7 @@ def status_page(render: Render, site: ThisSite, db: Db, challenge: MyChallenge) 
         jobs=jobs,
         queue_length=queue_length,
         workers=monitoring.workers(db, site.settings.lease),
+        is_scoring=CPU_QUEUE in monitoring.served_queues(db, site.settings.lease),
         warnings=exposed_phases(challenge),
         tables=exports.TABLES,
     )

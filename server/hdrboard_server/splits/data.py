@@ -1,6 +1,9 @@
 """What importing a split yields, and where its files are kept."""
 
+from collections.abc import Collection
 from typing import TypedDict
+
+from hdrboard_scoring.baselines import THREE_FRAMES
 
 TRUTH_PART, EXPOSURES_PART = "gt", "exposures"
 
@@ -15,6 +18,12 @@ class SplitData(TypedDict):
     sizes: dict[str, list[int]]
     fingerprints: list[str]
     parts: dict[str, Part]
+
+
+def input_parts(frames: Collection[str]) -> list[str]:
+    """What a method gets that may use `frames`. Exposures mean nothing for a single one."""
+    names = [frame for frame in THREE_FRAMES if frame in frames]
+    return [*names, EXPOSURES_PART] if len(names) > 1 else names
 
 
 def truth_key(digest: str) -> str:

@@ -3,6 +3,7 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from hdrboard_server.baselines.runs import reconcile
 from hdrboard_server.errors import Invalid
 from hdrboard_server.jobs import service as jobs
 from hdrboard_server.models import ACTIVE, Challenge, Job, JobKind, Split, User
@@ -28,7 +29,7 @@ def record_import(db: Session, job: Job, data: SplitData) -> None:
         raise Invalid("The split was removed while its files were being imported.")
     changes = attach(job.split, data)
     check_splits(job.challenge)
-    changes += rescore_outdated(db, job.challenge)
+    changes += rescore_outdated(db, job.challenge) + reconcile(db, job.challenge)
     if changes:
         audit.record(db, job.challenge, None, "\n".join(changes))
 

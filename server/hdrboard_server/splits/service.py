@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
-from hdrboard_server.challenges.definition import FRAMES
+from hdrboard_scoring.baselines import THREE_FRAMES
 from hdrboard_server.challenges.service import Board, boards
 from hdrboard_server.clock import now
 from hdrboard_server.errors import Forbidden, Invalid, NotFound
 from hdrboard_server.models import Challenge, Phase, Split, User
-from hdrboard_server.splits.data import EXPOSURES_PART, SplitData
+from hdrboard_server.splits.data import SplitData, input_parts
 from hdrboard_server.teams.service import require_approved_team
 from hdrboard_server.visibility import organizes, scores_are_public
 
@@ -48,7 +48,9 @@ def check_splits(challenge: Challenge) -> None:
     problems += [
         f"The split {split.slug} has no *_{frame}.png files, which the track {track.slug} needs."
         for split in scored.values()
-        if any(frame in split.parts for frame in FRAMES)  # else the inputs are hosted elsewhere
+        if any(
+            frame in split.parts for frame in THREE_FRAMES
+        )  # else the inputs are hosted elsewhere
         for track in challenge.tracks
         for frame in track.inputs
         if frame not in split.parts
@@ -80,11 +82,8 @@ def image_sizes(phase: Phase) -> dict[str, list[int]]:
 
 def board_downloads(board: Board) -> list[Download]:
     """The frames of the track, for a phase that has opened. Never ground truth or its ratios."""
-    names = [frame for frame in FRAMES if frame in board.track.inputs]
-    if len(names) > 1:
-        names.append(EXPOSURES_PART)
-    opened = board.phase.has_opened(now())
-    return _downloads(board.challenge, board.phase.split, names if opened else [], board.path)
+    names = input_parts(board.track.inputs) if board.phase.has_opened(now()) else []
+    return _downloads(board.challenge, board.phase.split, names, board.path)
 
 
 def training_downloads(challenge: Challenge, split: Split) -> list[Download]:

@@ -10,6 +10,8 @@ from hdrboard_scoring.version import __version__
 from hdrboard_server import housekeeping
 from hdrboard_server.accounts import api as accounts_api
 from hdrboard_server.accounts import pages as accounts_pages
+from hdrboard_server.baselines import api as baselines_api
+from hdrboard_server.baselines import pages as baselines_pages
 from hdrboard_server.challenges import api as challenges_api
 from hdrboard_server.challenges import pages as challenges_pages
 from hdrboard_server.leaderboards import api as leaderboards_api
@@ -41,6 +43,7 @@ _API = (
     tus,
     submissions_api,
     organizing_api,
+    baselines_api,
 )
 _PAGES = (
     leaderboards_pages,
@@ -50,6 +53,7 @@ _PAGES = (
     splits_pages,
     submissions_pages,
     organizing_pages,
+    baselines_pages,
     api_reference,
 )
 

@@ -1,0 +1,1 @@
+"""The reference rows of boards: which baselines run on which data, and how they did."""

@@ -1,0 +1,93 @@
+"""Keeps a run for each baseline that a board lists. A run is two jobs: infer, then score."""
+
+import secrets
+from typing import Any, TypedDict
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from hdrboard_scoring.baselines import BASELINES
+from hdrboard_server.clock import now
+from hdrboard_server.jobs import service as jobs
+from hdrboard_server.models import ACTIVE, BaselineRun, Challenge, Job, JobKind, Split, Status
+from hdrboard_server.site import Site
+from hdrboard_server.splits.data import input_parts
+from hdrboard_server.submissions.scoring import Result
+
+Key = tuple[int, str]
+"""A split's id and a baseline's name."""
+
+
+class Measured(TypedDict):
+    readme: dict[str, Any]
+    device: str
+
+
+def runs_of(db: Session, challenge: Challenge) -> dict[Key, BaselineRun]:
+    query = select(BaselineRun).join(Split).where(Split.challenge_id == challenge.id)
+    return {(run.split_id, run.name): run for run in db.scalars(query)}
+
+
+def missing_inputs(split: Split, name: str) -> list[str]:
+    return [part for part in input_parts(BASELINES[name].inputs) if part not in split.parts]
+
+
+def reconcile(db: Session, challenge: Challenge, *, again: str | None = None) -> list[str]:
+    """Queue what is new, has failed, has other data now or is named `again`, and drop the rest.
+
+    Call with the challenge locked. Returns a line for the log, if anything was queued.
+    """
+    runs, queued = runs_of(db, challenge), 0
+    names = dict.fromkeys(name for track in challenge.tracks for name in track.baselines)
+    for split in dict.fromkeys(phase.split for phase in challenge.phases):
+        for name in names:
+            if split.truth_digest is None or missing_inputs(split, name):
+                continue
+            run = runs.pop((split.id, name), None) or BaselineRun(split_id=split.id, name=name)
+            inputs = [split.parts[part]["sha256"] for part in input_parts(BASELINES[name].inputs)]
+            is_current = (run.truth_digest, run.input_digests) == (split.truth_digest, inputs)
+            if name == again or not is_current or run.status in (Status.INVALID, Status.FAILED):
+                run.truth_digest, run.input_digests = split.truth_digest, inputs
+                _restart(db, challenge, run)
+                queued += 1
+    for run in runs.values():
+        jobs.cancel_where(db, Job.baseline_run_id == run.id)
+        db.delete(run)
+    return [f"Queued {queued} run(s) of baselines"] if queued else []
+
+
+def _restart(db: Session, challenge: Challenge, run: BaselineRun) -> None:
+    run.status, run.created_at, run.means, run.problems = Status.QUEUED, now(), None, []
+    run.archive_key = f"baselines/{secrets.token_hex(16)}.zip"
+    db.add(run)
+    db.flush()
+    jobs.cancel_where(db, Job.baseline_run_id == run.id)
+    jobs.add(db, JobKind.RUN_BASELINE, challenge.id, run.archive_key, baseline_run_id=run.id)
+
+
+def record_results(db: Session, job: Job, measured: Measured) -> None:
+    run = db.get_one(BaselineRun, job.baseline_run_id)
+    run.status, run.readme, run.device = Status.QUEUED, measured["readme"], measured["device"]
+    jobs.add(
+        db,
+        JobKind.SCORE_BASELINE,
+        job.challenge_id,
+        run.archive_key,
+        baseline_run_id=run.id,
+        is_bulk=True,  # teams go first
+    )
+
+
+def record_scores(db: Session, job: Job, result: Result) -> None:
+    run = db.get_one(BaselineRun, job.baseline_run_id)
+    run.means, run.images = result["means"], result["images"]
+
+
+def remove_superseded_archives(site: Site, db: Session) -> None:
+    superseded = select(Job.archive_key).where(
+        Job.kind == JobKind.RUN_BASELINE,
+        Job.state.not_in(ACTIVE),
+        Job.archive_key.not_in(select(BaselineRun.archive_key)),
+    )
+    for key in db.scalars(superseded).all():
+        site.storage.remove(key)
