@@ -14,7 +14,7 @@ from torch.nn import functional
 from benchmarks.harness import timed
 from hdrboard_scoring import score_submission
 from hdrboard_scoring.baselines import BASELINES
-from hdrboard_scoring.dataset import open_inputs
+from hdrboard_scoring.opening import open_inputs
 from hdrboard_worker.baselines import devices
 from hdrboard_worker.baselines.alignment import align
 from hdrboard_worker.baselines.engine import Engine

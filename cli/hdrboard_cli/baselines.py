@@ -1,6 +1,7 @@
 """Commands that list, run and train the reference methods."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -9,7 +10,7 @@ from typer import Argument, Option, Typer
 
 from hdrboard_cli.datasets import Stills
 from hdrboard_cli.extras import needing_extra
-from hdrboard_cli.output import AsJson, print_table, progress_bar
+from hdrboard_cli.output import AsJson, Failure, print_table, progress_bar
 from hdrboard_scoring.baselines import BASELINES, find_baseline
 from hdrboard_scoring.catalog import format_decibels
 from hdrboard_scoring.problems import InvalidInput, printable
@@ -73,11 +74,12 @@ def run(
     """Run a baseline on a split's input frames, and write a submission."""
     baseline = find_baseline(name)
     _check_output(output, ".zip")
-    if output.exists() and dataset.exists() and output.samefile(dataset):
-        raise InvalidInput("The results would replace the inputs. Give them another name.")
-    from hdrboard_scoring.dataset import open_inputs
+    from hdrboard_scoring.opening import open_inputs
 
     split = open_inputs(dataset)
+    with suppress(InvalidInput):  # which is what a zip of earlier results, or no file, gives
+        open_inputs(output)
+        raise Failure(f"{output} holds input frames. Give the results another name.")
     with needing_extra("baselines"):
         from hdrboard_worker.baselines import devices
         from hdrboard_worker.baselines.engine import Engine
@@ -91,8 +93,10 @@ def run(
         memory=None if memory_gb is None else int(memory_gb * 1e9),
         half=half,
     )
-    with progress_bar(baseline.name) as progress:
-        readme = run_baseline(baseline, engine, split, output, progress)
+    with progress_bar(baseline.name) as progress, devices.explaining_memory("Use --device cpu."):
+        readme = run_baseline(
+            baseline, engine, split, output, progress, weights.name if weights else ""
+        )
     size = f" ({readme.parameters:,} parameters, {readme.gmacs:g} GMACs)" if readme.gmacs else ""
     print(
         f"Wrote {len(split.ids)} images to {output}, in {readme.runtime:g} s each on "
@@ -126,17 +130,24 @@ def train(
     _check_output(output, ".safetensors")
     recipe = Recipe(steps, batch, patch, learning_rate, loss.lower(), seed)
     with needing_extra("baselines"):
-        from hdrboard_scoring.dataset import Dataset
-        from hdrboard_worker.baselines.devices import choose_device
+        from hdrboard_scoring.opening import open_examples
+        from hdrboard_worker.baselines import devices
         from hdrboard_worker.baselines.training.data import TrainingData
         from hdrboard_worker.baselines.training.run import Run
 
-    chosen, found = choose_device(device), TrainingData(data, all_stills=stills)
-    held_out = Dataset(validation) if validation else None
-    if held_out:
-        held_out.require_inputs(baseline.inputs)
-    run = Run(baseline, recipe, found.description, output, chosen, half=half, start_from=start_from)
-    if run.step >= steps:
+    chosen, found = devices.choose_device(device), TrainingData(data, all_stills=stills)
+    run = Run(
+        baseline,
+        recipe,
+        found,
+        output,
+        chosen,
+        validation=open_examples(validation) if validation else None,
+        half=half,
+        start_from=start_from,
+        credits=credits,
+    )
+    if run.step >= steps and output.exists():
         print(f"{run.checkpoint} is at step {run.step} already. Raise --steps to go on.")
         return
     if run.step:
@@ -146,10 +157,11 @@ def train(
         with progress_bar("Decoding") as progress:
             align_on = chosen if run.network.wants_alignment else None
             source = found.decode(baseline, Path(scratch), progress, align_on=align_on, patch=patch)
-        with progress_bar("Training") as progress:
-            for report in run.train(
-                source, validation=held_out, every=every, credits=credits, progress=progress
-            ):
+        with (
+            progress_bar("Training") as progress,
+            devices.explaining_memory("Lower --batch or --patch."),
+        ):
+            for report in run.train(source, every, progress):
                 score = f", PSNR-µ {format_decibels(report.psnr_mu)} dB" if report.psnr_mu else ""
                 kept = ", kept" if report.is_kept else ""
                 print(f"Step {report.step}: loss {report.loss:.5f}{score}{kept}", flush=True)

@@ -98,14 +98,14 @@ def check(
 ) -> None:
     """List what is wrong with a split, and draw a contact sheet of it."""
     with needing_extra("datasets"):
-        from hdrboard_scoring.dataset import Dataset
+        from hdrboard_scoring.opening import open_examples
         from hdrboard_scoring.png import encode_png
         from hdrboard_synthesis.building import contact_sheet
         from hdrboard_synthesis.building.checking import inspect_split
 
     if sheet and sheet.suffix.lower() != ".png":
         raise InvalidInput("The contact sheet is a PNG, so its name must end in .png.")
-    dataset = Dataset(split)
+    dataset = open_examples(split)
     shown = contact_sheet.evenly_spread(dataset.ids)
     with progress_bar("Checking") as progress:
         found = inspect_split(dataset, shown, progress)
@@ -114,6 +114,7 @@ def check(
         {each.id: each.thumbnails for each in found if each.id in shown},
         {each.id for each in found if each.problems},
     )
+    sheet.parent.mkdir(parents=True, exist_ok=True)
     sheet.write_bytes(encode_png(picture))
     print(f"Drew {len(shown)} of {len(found)} examples on {sheet}, which shows ground truth.")
     Problems(problem for each in found for problem in each.problems).raise_if_any()

@@ -1,4 +1,5 @@
 import gc
+import signal
 import sys
 from collections.abc import Callable
 from io import TextIOWrapper
@@ -53,6 +54,7 @@ def main() -> None:
     """Exits with 2 for input that was refused, and with 1 for any other failure."""
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a legacy code page cannot spell every name
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # to tidy up, as after Ctrl-C
     try:
         app()
     except InvalidInput as refusal:

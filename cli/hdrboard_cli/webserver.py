@@ -35,10 +35,9 @@ def run_server(
         raise Failure(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
     url = f"http://{f'[{host}]' if is_ipv6 else host}:{listener.getsockname()[1]}"
 
-    # uvicorn raises the signal again once it has shut down. Let SIGTERM unwind as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # a closed terminal, without nohup
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+    # uvicorn raises its signal again once it has shut down, and `main` makes that an interrupt.
     with suppress(KeyboardInterrupt), supervised_workers(site) if with_worker else nullcontext():
         config = uvicorn.Config(
             create_app(site),

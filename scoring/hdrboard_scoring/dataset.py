@@ -114,9 +114,15 @@ class Dataset(SplitFiles):
     """A folder or zip that holds a split with its ground truth."""
 
     def __init__(
-        self, path: Path, parameters: Parameters = NTIRE, label: str | None = None
+        self,
+        path: Path,
+        parameters: Parameters = NTIRE,
+        label: str | None = None,
+        members: list[Member] | None = None,
     ) -> None:
-        super().__init__(list_members(path, label=label, max_archive_bytes=None))
+        if members is None:
+            members = list_members(path, label=label, max_archive_bytes=None)
+        super().__init__(members)
         self.parameters = parameters
         if TRUTH_FILE not in self.kinds:
             raise InvalidInput(
@@ -133,15 +139,3 @@ class Dataset(SplitFiles):
     def example(self, id: str, names: Sequence[str]) -> tuple[Bracket, Truth]:
         truth = self.truth(id)
         return self.bracket(id, names, truth.image.size), truth
-
-
-def open_inputs(path: Path) -> SplitFiles:
-    """A folder or a zip, or else a folder of the zips in which a server hands out its frames."""
-    members = list_members(path, max_archive_bytes=None)
-    if path.is_dir() and not SplitFiles(members).ids:
-        zips = [path / each.name for each in members if each.name.lower().endswith(".zip")]
-        members = [each for zip in zips for each in list_members(zip, max_archive_bytes=None)]
-    inputs = SplitFiles(each for each in members if each.name.lower().endswith(INPUT_FILES))
-    if not inputs.ids:
-        raise InvalidInput(f"{printable(str(path))}: holds no frames named like 0000_medium.png.")
-    return inputs

@@ -15,6 +15,7 @@ from hdrboard_scoring.npy import encode_numbers
 from hdrboard_scoring.png import encode_png
 from hdrboard_scoring.problems import BadFile
 from hdrboard_synthesis import response
+from hdrboard_synthesis.relighting import log_uniform
 from hdrboard_synthesis.sensor import NTIRE_SENSOR, Radiance, Sensor
 
 TIMES = (-1, 0, 1)
@@ -57,14 +58,21 @@ def photograph(
     return Example(HdrImage.from_array(response.encode(exposed[1])), frames, exposures)
 
 
+def is_black(scene: Radiance) -> bool:
+    return bool(np.percentile(_sampled(scene), NTIRE.percentile) < 1e-30)
+
+
 def _meter(random: np.random.Generator, scene: Radiance, sensor: Sensor) -> float:
-    """Expose for the midtones, so long as some highlights clip and most of the picture does not."""
-    skip = max(min(scene.shape[:2]) // 256, 1)
-    sample = scene[::skip, ::skip].astype(np.float64)
-    if np.percentile(sample, NTIRE.percentile) < 1e-30:
+    """Within a stop of the midtones' exposure, so long as some highlights clip and most do not."""
+    if is_black(scene):
         raise BadFile("is almost wholly black, so no score is defined against it. Leave it out.")
-    brightness = sample.max(axis=2)
+    brightness = _sampled(scene).max(axis=2)
     brightness = brightness[brightness > 0]  # letterboxing says nothing of the light
     least, most = sensor.saturation / np.percentile(brightness, 100 - np.array(_CLIPPED_PERCENT))
-    wanted = _MIDTONE * 2 ** random.uniform(-1, 1) / np.median(brightness)
-    return float(np.clip(wanted, least, most))
+    wanted = np.clip(_MIDTONE / np.median(brightness), least, most)
+    return float(log_uniform(random, max(wanted / 2, least), min(wanted * 2, most)))
+
+
+def _sampled(scene: Radiance) -> NDArray[np.float64]:
+    skip = max(min(scene.shape[:2]) // 256, 1)
+    return scene[::skip, ::skip].astype(np.float64)

@@ -4,14 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import count, groupby, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from hdrboard_scoring.problems import InvalidInput, Problems, printable
 from hdrboard_scoring.sources import is_litter
 from hdrboard_synthesis.hdr_files import SUFFIXES
 
-_LAST_NUMBER = re.compile(r"(.*?)([0-9]+)([^0-9]*)", re.DOTALL)
+_NUMBER = re.compile(r"[0-9]+")
 
 Shot = tuple[Path, ...]
 """A still, or three consecutive frames."""
@@ -35,29 +36,36 @@ class Scene:
         return triples or [(file,) for file in self.frames.values()]
 
 
+class _Picture(NamedTuple):
+    file: Path
+    name: Path
+    """One that tells nothing of this machine."""
+
+    @property
+    def numbers(self) -> list[int]:
+        return [int(digits) for digits in _NUMBER.findall(self.name.stem)]
+
+
 def find_scenes(sources: Sequence[Path], *, all_stills: bool = False) -> list[Scene]:
-    """Files of one folder whose names differ only in their last number are a scene's frames."""
+    """Files of one folder whose names differ only in a number are the frames of one scene."""
     problems = Problems()
-    names: dict[Path, tuple[Path, Path]] = {}
+    pictures: dict[Path, _Picture] = {}
     for source in sources:
         with problems.gathering():
-            names |= {file.resolve(): (file, name) for file, name in _pictures(source)}
+            pictures |= {picture.file.resolve(): picture for picture in _pictures(source)}
     problems.raise_if_any()
 
-    series: dict[object, list[tuple[int, Path, Path]]] = defaultdict(list)
-    for file, name in names.values():
-        if not all_stills and (match := _LAST_NUMBER.fullmatch(file.stem)):
-            key = (file.parent.resolve(), match[1].lower(), match[3].lower(), file.suffix.lower())
-            series[key].append((int(match[2]), file, name))
-        else:
-            series[file].append((0, file, name))
-    return sorted(map(_scene, series.values()), key=lambda scene: scene.name)
+    alike: dict[object, list[_Picture]] = defaultdict(list)
+    for file, picture in pictures.items():
+        pattern = (picture.file.parent.resolve(), _NUMBER.sub("*", picture.name.name.lower()))
+        alike[file if all_stills else pattern].append(picture)
+    scenes = (scene for group in alike.values() for scene in _scenes(group))
+    return sorted(scenes, key=lambda scene: scene.name)
 
 
-def _pictures(source: Path) -> Iterator[tuple[Path, Path]]:
-    """Each picture, and a name for it that tells nothing of this machine."""
+def _pictures(source: Path) -> Iterator[_Picture]:
     if source.is_file():
-        yield source, Path(source.name)
+        yield _Picture(source, Path(source.name))
         return
     if not source.is_dir():
         raise InvalidInput(f"{printable(str(source))}: does not exist. Check the path.")
@@ -69,7 +77,7 @@ def _pictures(source: Path) -> Iterator[tuple[Path, Path]]:
     if not pictures:
         raise InvalidInput(f"{printable(str(source))}: holds no .exr or .hdr pictures.")
     for file in pictures:
-        yield file, source.resolve().name / file.relative_to(source)
+        yield _Picture(file, source.resolve().name / file.relative_to(source))
 
 
 def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
@@ -82,15 +90,31 @@ def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
             yield from _walk(path, seen)
 
 
-def _scene(members: list[tuple[int, Path, Path]]) -> Scene:
-    members = sorted(members)
-    for (number, file, _), (next_number, next_file, _) in pairwise(members):
-        if number == next_number:
+def _scenes(group: list[_Picture]) -> list[Scene]:
+    """The last number that varies counts frames, unlike the 4 in walk_0007_4k.exr."""
+    group = sorted(group, key=lambda picture: picture.numbers)
+    for picture, following in pairwise(group):
+        if picture.numbers == following.numbers:
             raise InvalidInput(
-                f"{printable(str(file))}: is frame {number}, and so is "
-                f"{printable(next_file.name)}. Remove one, or give --stills."
+                f"{printable(str(picture.file))}: has the same number as "
+                f"{printable(following.file.name)}. Remove one, or give --stills."
             )
-    name = members[0][2]
-    if len(members) > 1:
-        name = name.with_stem(_LAST_NUMBER.sub(r"\1*\3", name.stem))
-    return Scene(printable(name.as_posix()), {number: file for number, file, _ in members})
+    columns = enumerate(zip(*(picture.numbers for picture in group), strict=True))
+    if not (varying := [place for place, column in columns if len(set(column)) > 1]):
+        return [Scene(printable(group[0].name.as_posix()), {0: group[0].file})]
+    counter = varying[-1]
+    takes = [list(take) for _, take in groupby(group, lambda picture: picture.numbers[:counter])]
+    if min(map(len, takes)) == 1:  # as when each name has a time in it too
+        return [Scene(_name(group[0], varying), dict(enumerate(each.file for each in group)))]
+    return [
+        Scene(_name(take[0], [counter]), {each.numbers[counter]: each.file for each in take})
+        for take in takes
+    ]
+
+
+def _name(picture: _Picture, starred: list[int]) -> str:
+    places = count()
+    stem = _NUMBER.sub(
+        lambda digits: "*" if next(places) in starred else digits[0], picture.name.stem
+    )
+    return printable(picture.name.with_stem(stem).as_posix())

@@ -1,6 +1,7 @@
 """Reads scene-linear pictures from OpenEXR and Radiance files."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import imagecodecs
@@ -16,6 +17,7 @@ from hdrboard_synthesis.sensor import Radiance
 SUFFIXES = (".exr", ".hdr", ".pic", ".rgbe")
 
 _RGBE_HEADER = re.compile(rb"#\?.*?\n\n-Y (\d{1,9}) \+X (\d{1,9})\n", re.DOTALL)
+_PRIMARIES = re.compile(rb"\nPRIMARIES= *((?:-?\d++(?:\.\d*+)?+\s++){8})")
 _LONGEST_HEADER = 100_000
 
 
@@ -36,21 +38,17 @@ def read_radiance(path: Path) -> Radiance:
 
 def _read_exr(path: Path) -> Radiance:
     try:
-        for part in OpenEXR.File(str(path), header_only=True).parts:
-            (left, top), (right, bottom) = np.array(part.header["dataWindow"]).tolist()
-            _check_size(Size(bottom - top + 1, right - left + 1))
-        file = OpenEXR.File(str(path), separate_channels=True)
-        channels, header = file.channels(), file.header()
+        with path.open("rb") as stream:  # by name, the library takes only UTF-8
+            for part in OpenEXR.File(stream, header_only=True).parts:
+                (left, top), (right, bottom) = np.array(part.header["dataWindow"]).tolist()
+                _check_size(Size(bottom - top + 1, right - left + 1))
+            stream.seek(0)
+            file = OpenEXR.File(stream, separate_channels=True)
+            channels, header = file.channels(), file.header()
     except (RuntimeError, ValueError):
         raise BadFile("is a damaged or cut-off OpenEXR file. Export it again.") from None
     planes = [channels[name].pixels for name in _colour_channels(list(channels))]
-    pixels = _finite(np.stack(planes, axis=-1, dtype=np.float32))
-    if "chromaticities" in header:
-        try:
-            pixels = pixels @ matrix_to_rec_709(header["chromaticities"]).T.astype(np.float32)
-        except np.linalg.LinAlgError:
-            raise BadFile("has chromaticities that span no colours. Export it again.") from None
-    return pixels.clip(min=0, out=pixels)
+    return _in_rec_709(np.stack(planes, axis=-1, dtype=np.float32), header.get("chromaticities"))
 
 
 def _colour_channels(names: list[str]) -> list[str]:
@@ -81,7 +79,19 @@ def _read_rgbe(path: Path, start: bytes) -> Radiance:
         )
     except (imagecodecs.RgbeError, ValueError):
         raise BadFile("is a damaged or cut-off Radiance file. Export it again.") from None
-    return _finite(pixels)
+    stated = _PRIMARIES.search(header[0])
+    primaries = [float(each) for each in stated[1].split()] if stated else []
+    return _in_rec_709(pixels, primaries if any(primaries) else None)  # Photoshop writes zeros
+
+
+def _in_rec_709(pixels: Radiance, chromaticities: Sequence[float] | None) -> Radiance:
+    pixels = _finite(pixels)
+    if chromaticities is not None:
+        try:
+            pixels = pixels @ matrix_to_rec_709(chromaticities).T.astype(np.float32)
+        except np.linalg.LinAlgError:
+            raise BadFile("has primaries that span no colours. Export it again.") from None
+    return pixels.clip(min=0, out=pixels)
 
 
 def _check_size(size: Size) -> None:

@@ -1,6 +1,7 @@
 """Tells whether pictures show the same thing, whatever their exposure, size or format."""
 
-from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,8 +16,9 @@ Signature = NDArray[np.float32]
 """A unit vector. The product of two is their pictures' likeness, 1 at most."""
 
 SAME_SCENE = 0.8
+_SAME_VIEW = 0.99
 _NEXT_FRAME = 0.35
-_STILLS_REMEDY = "If these are unrelated photographs and not video, give --stills."
+_STILLS_REMEDY = "If these are unrelated photographs and not video, rename them or give --stills."
 
 
 def signature(picture: Radiance) -> Signature:
@@ -36,19 +38,24 @@ def read_shot(shot: Shot) -> list[Radiance]:
     return frames
 
 
-def survey(scene: Scene) -> Signature:
-    """The signature of a scene's first picture. Refuses numbered stills that pass for video."""
-    shots = scene.shots
-    first = None
-    for shot in shots[:: len(shots) // 3 + 1]:  # any one of them may span a cut
-        signatures = [signature(frame) for frame in read_shot(shot)]
-        first = signatures[0] if first is None else first
-        if len(shot) == 1 or _flows(signatures):
-            return first
-    raise InvalidInput(f"{scene.name}: no frame looks like the next one. {_STILLS_REMEDY}")
+class Survey(NamedTuple):
+    signature: Signature
+    """Of the scene's first picture."""
+    is_static: bool
 
 
-def _flows(signatures: Sequence[Signature]) -> bool:
-    before, middle, after = signatures
-    is_featureless = middle @ middle < 0.5
-    return bool(is_featureless or min(before @ middle, middle @ after) > _NEXT_FRAME)
+def survey(scene: Scene) -> Survey:
+    """Refuses numbered stills that pass for one scene."""
+    files = list(scene.frames.values())
+    look = cache(lambda index: signature(read_radiance(files[index])))
+    # Neighbours at a few places, since any one pair may span a cut.
+    starts = range(0, len(files) - 1, len(files) // 3 + 1)
+    if starts and not any(_follows(look(start), look(start + 1)) for start in starts):
+        raise InvalidInput(f"{scene.name}: no frame looks like the next one. {_STILLS_REMEDY}")
+    later = (look(index) for index in (len(files) // 2, len(files) - 1))
+    return Survey(look(0), all(look(0) @ each > _SAME_VIEW for each in later))
+
+
+def _follows(frame: Signature, following: Signature) -> bool:
+    is_featureless = frame @ frame < 0.5
+    return bool(is_featureless or frame @ following > _NEXT_FRAME)

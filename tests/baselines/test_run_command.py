@@ -5,10 +5,10 @@ import shutil
 import pytest
 import torch
 
+from hdrboard_cli.output import Failure
 from hdrboard_scoring import InvalidInput, read_submission
 from hdrboard_worker.baselines.registry import METHODS, SHIPPED_WEIGHTS
 from tests.support.command import run
-from tests.support.data import zip_of
 
 
 def images_in(archive):
@@ -21,17 +21,35 @@ def test_the_list():
     assert listed["hdrunet"] == {"inputs": ["medium"], "has_weights": False}
 
 
-def test_the_zips_that_teams_download_are_enough(data, tmp_path):
-    files = data.validation.contents()
-    (tmp_path / "inputs").mkdir()
-    for part in ("short", "medium", "long", "exposures"):
-        wanted = {name: content for name, content in files.items() if part in name}
-        (tmp_path / "inputs" / f"hdr-{part}.zip").write_bytes(zip_of(wanted))
-    run("baseline", "run", "merge", tmp_path / "inputs", tmp_path / "a.zip")
+def test_a_team_runs_and_trains_on_its_folder_of_downloads(world, data, tmp_path, monkeypatch):
+    world.load(splits={"training": {"path": str(data.training.path), "training": True}})
+    monkeypatch.setenv("HDRBOARD_URL", world.url)
+    monkeypatch.setenv("HDRBOARD_TOKEN", world.team("blue").token)
+    folder, board = tmp_path / "downloads", ("--challenge", "hdr", "--track", "multi", "--phase")
+    run("download", *board, "dev", "--training", "--to", folder)
+    run("baseline", "run", "merge", folder, folder / "results.zip")
     run("baseline", "run", "merge", data.validation.path, tmp_path / "b.zip")
-    assert images_in(tmp_path / "a.zip") == images_in(tmp_path / "b.zip")
+    assert images_in(folder / "results.zip") == images_in(tmp_path / "b.zip")
+    run(
+        "baseline",
+        "train",
+        "compact-multi",
+        folder,
+        tmp_path / "w.safetensors",
+        "--steps",
+        1,
+        "--patch",
+        16,
+    )
+
+    medium = folder / "hdr-validation-medium.zip"
+    with pytest.raises(Failure, match="holds input frames"):
+        run("baseline", "run", "merge", folder, medium)
     with pytest.raises(InvalidInput, match=r"no \*_short.png files"):
-        run("baseline", "run", "merge", tmp_path / "inputs/hdr-medium.zip", tmp_path / "a.zip")
+        run("baseline", "run", "merge", medium, tmp_path / "a.zip")
+    run("download", *board, "final", "--to", folder)
+    with pytest.raises(InvalidInput, match=r"several splits \(hdr-test, hdr-validation\)"):
+        run("baseline", "run", "merge", folder, tmp_path / "a.zip")
 
 
 def test_a_bad_frame_leaves_earlier_results_as_they_were(data, tmp_path):

@@ -14,6 +14,7 @@ from hdrboard_scoring.dataset import Dataset
 from hdrboard_scoring.parallel import ignore_progress
 from hdrboard_synthesis import response
 from hdrboard_synthesis.patches import synthesize_patch
+from hdrboard_worker.baselines.registry import SHIPPED_WEIGHTS
 from hdrboard_worker.baselines.training.batches import Batches
 from hdrboard_worker.baselines.training.data import TrainingData
 from hdrboard_worker.baselines.training.losses import LOSSES, tone_map
@@ -56,16 +57,51 @@ def test_a_resumed_run_ends_exactly_as_an_unbroken_one(tmp_path):
     run(*command, whole)
 
     baseline, found = BASELINES["compact-multi"], TrainingData([tmp_path / "footage"])
-    stopped = Run(baseline, Recipe(6, 2, 16), found.description, broken, torch.device("cpu"))
+    stopped = Run(baseline, Recipe(6, 2, 16), found, broken, torch.device("cpu"))
     source = found.decode(baseline, tmp_path, ignore_progress, align_on=None, patch=16)
-    next(stopped.train(source, validation=None, every=2, credits="", progress=ignore_progress))
+    next(stopped.train(source, 2, ignore_progress))
     assert metadata(broken)["step"] == 2
     assert "Resuming from step 2" in run(*command, broken)
     torch.testing.assert_close(load_file(broken), load_file(whole), rtol=0, atol=0)
 
     assert "Raise --steps" in run(*command, broken)
-    with pytest.raises(InvalidInput, match="another loss"):
-        run(*command, broken, "--loss", "l1")
+    broken.unlink()
+    run(*command, broken)
+    torch.testing.assert_close(load_file(broken), load_file(whole), rtol=0, atol=0)
+    write_video(tmp_path / "footage", 4, seed=1)
+    with pytest.raises(InvalidInput, match="another loss and data and start"):
+        run(*command, broken, "--loss", "l1", "--start-from", whole)
+
+
+def test_resuming_keeps_the_record_and_the_validated_weights(data, tmp_path):
+    weights, start = tmp_path / "w.safetensors", SHIPPED_WEIGHTS / "compact-single.safetensors"
+    command = ("baseline", "train", "compact-single", data.training.path, weights, *SMALL)
+    run(
+        *command,
+        "--steps",
+        1,
+        "--validation",
+        data.test.path,
+        "--credits",
+        "Us",
+        "--start-from",
+        start,
+    )
+    with pytest.raises(InvalidInput, match="Give --validation again"):
+        run(*command, "--steps", 2)
+    run(*command, "--steps", 2, "--validation", data.validation.path)
+    assert (
+        metadata(weights).items() >= {"step": 2, "credits": "Us", "start_from": start.name}.items()
+    )
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+def test_a_run_learns_on_a_gpu_and_resumes_on_the_cpu(data, tmp_path):
+    command = ("baseline", "train", "compact-multi", data.test.path, tmp_path / "w.safetensors")
+    options = ("--patch", 16, "--every", 20, "--validation", data.validation.path)
+    scores = re.findall(r"PSNR-µ (\S+)", run(*command, *options, "--steps", 100))
+    assert float(scores[-1]) > float(scores[0])
+    assert "from step 100" in run(*command, *options, "--steps", 101, "--device", "cpu")
 
 
 @pytest.mark.parametrize(
@@ -126,6 +162,13 @@ def test_mistakes_cost_no_training_time_and_no_files(data, tmp_path):
     refused("multiple of 16", "compact-single", split, weights, "--patch", 20)
     refused("The losses are", "compact-single", split, weights, "--loss", "l3")
     refused("holds several splits", "compact-single", tmp_path / "set", weights)
+    refused(
+        "holds several splits", "compact-single", split, weights, "--validation", tmp_path / "set"
+    )
+    (tmp_path / "set/test/0003_alignratio.npy").unlink()
+    refused(
+        "0003_alignratio", "compact-single", split, weights, "--validation", tmp_path / "set/test"
+    )
     refused("is the .safetensors file to write", "compact-single", split, split / "0000_gt.png")
     weights.write_bytes(b"precious")
     refused("exists already", "compact-single", split, weights)

@@ -121,8 +121,44 @@ def test_stills_get_camera_and_object_motion():
     assert 0.02 < (np.abs(shifts(0, 8)) > 1).mean() < 0.6
 
 
-def test_numbered_photographs_are_not_taken_for_video(tmp_path):
-    for seed in range(4):
+@pytest.mark.parametrize(
+    ("names", "scenes"),
+    [
+        (["court_{}_4k.exr"], ["court_*_4k.exr"]),
+        (["take1_v2.{}.exr", "take2_v2.{}.exr"], ["take1_v2.*.exr", "take2_v2.*.exr"]),
+        (["{0}_at_1700{0}.exr"], ["*_at_*.exr"]),
+    ],
+)
+def test_whichever_number_counts_the_frames(tmp_path, names, scenes):
+    files = [write_video(tmp_path, 11, name=name) for name in names]
+    found = find_scenes([tmp_path])
+    assert [scene.name.partition("/")[2] for scene in found] == scenes
+    assert [list(scene.frames.values()) for scene in found] == files
+
+
+def test_a_view_that_never_changes_is_scored_once(tmp_path):
+    for number in range(9):
+        write_exr(tmp_path / "tripod" / f"{number}.exr", picture(0))
+    run("dataset", "build", tmp_path / "tripod", tmp_path / "set", "--validation", 0, "--test", 1)
+    assert len(scenes_of(tmp_path / "set" / "test")) == 1
+
+
+def test_a_fade_from_black_is_skipped_and_the_result_passes_the_check(footage, tmp_path):
+    for number in (0, 1):
+        write_exr(footage / "walk" / f"frame_{number}.exr", np.zeros((48, 64, 3), np.float32))
+    run("dataset", "build", footage, tmp_path / "set", *ONLY_TRAINING)
+    assert (
+        list(scenes_of(tmp_path / "set" / "training").values()).count("footage/walk/frame_*.exr")
+        == 8
+    )
+    assert "is sound" in run(
+        "dataset", "check", tmp_path / "set", "--sheet", tmp_path / "new/a.png"
+    )
+
+
+@pytest.mark.parametrize("numbers", [range(4), (1, 4, 9, 11)])
+def test_numbered_photographs_are_not_taken_for_video(tmp_path, numbers):
+    for seed in numbers:
         write_exr(tmp_path / "camera" / f"IMG_{seed}.exr", picture(seed))
     with pytest.raises(InvalidInput, match="--stills"):
         run("dataset", "build", tmp_path / "camera", tmp_path / "set")
@@ -131,13 +167,13 @@ def test_numbered_photographs_are_not_taken_for_video(tmp_path):
 
 
 def test_a_refused_build_names_every_file_and_leaves_nothing(footage, tmp_path):
-    write_exr(footage / "walk" / "frame_5.exr", np.zeros((48, 64, 3), np.float32))
+    (footage / "walk" / "frame_7.exr").write_bytes(b"cut short")
     write_exr(footage / "night.exr", np.zeros((8, 8, 3), np.float32))
     with pytest.raises(InvalidInput) as refusal:
         run("dataset", "build", footage, tmp_path / "set", *ONLY_TRAINING)
     assert [line.split(": ")[0].rpartition("/")[2] for line in refusal.value.problems] == [
         "night.exr",
-        "frame_5.exr",
+        "frame_7.exr",
     ]
     assert [path.name for path in tmp_path.iterdir()] == ["footage"]
 

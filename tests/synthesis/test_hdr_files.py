@@ -1,3 +1,5 @@
+import os
+
 import cv2
 import numpy as np
 import OpenEXR
@@ -39,7 +41,12 @@ def test_other_primaries_become_rec_709(tmp_path):
     # Rec. 709's red, green and blue in Rec. 2020, from ITU-R BT.2087.
     primaries = [[[0.6274, 0.0691, 0.0164], [0.3293, 0.9195, 0.088], [0.0433, 0.0114, 0.8956]]]
     path = write_exr(tmp_path / "a.exr", np.float32(primaries), chromaticities=rec_2020)
+    path = path.rename(tmp_path / os.fsdecode(b"caf\xe9.exr"))
     np.testing.assert_allclose(read_radiance(path)[0], np.eye(3), atol=2e-4)
+
+    line = f"\nPRIMARIES= {' '.join(map(str, rec_2020))}\n".encode()
+    path.write_bytes(write_hdr(path, np.float32(primaries)).read_bytes().replace(b"\n", line, 1))
+    np.testing.assert_allclose(read_radiance(path)[0], np.eye(3), atol=0.01)
 
 
 def test_negatives_and_overflowed_highlights_are_clipped(tmp_path):

@@ -28,11 +28,13 @@ def run_job(
         remark = f"the organizers' weights {hashlib.sha256(file.read_bytes()).hexdigest()[:8]}"
     engine = Engine(load_method(baseline, file), devices.choose_device())
     frames = (each for zip in inputs for each in list_members(zip, max_archive_bytes=None))
-    with storage.scratch_folder() as scratch:
+    with (
+        storage.scratch_folder() as scratch,
+        devices.explaining_memory("Free some, and run it again."),
+    ):
         results = scratch / "results.zip"
         readme = run_baseline(baseline, engine, SplitFiles(frames), results, progress, remark)
         storage.keep(results, key)
-    devices.release_memory()
     return Measured(readme=asdict(readme), device=devices.describe(engine.device))
 
 

@@ -48,9 +48,7 @@ def check_splits(challenge: Challenge) -> None:
     problems += [
         f"The split {split.slug} has no *_{frame}.png files, which the track {track.slug} needs."
         for split in scored.values()
-        if any(
-            frame in split.parts for frame in THREE_FRAMES
-        )  # else the inputs are hosted elsewhere
+        if split.parts.keys() & THREE_FRAMES  # else the inputs are hosted elsewhere
         for track in challenge.tracks
         for frame in track.inputs
         if frame not in split.parts

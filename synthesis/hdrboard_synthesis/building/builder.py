@@ -14,7 +14,7 @@ from hdrboard_synthesis.building import seeds
 from hdrboard_synthesis.building.challenge_file import challenge_file
 from hdrboard_synthesis.building.options import Options
 from hdrboard_synthesis.building.planning import TRAINING, Take, plan
-from hdrboard_synthesis.examples import TIMES, photograph
+from hdrboard_synthesis.examples import TIMES, is_black, photograph
 from hdrboard_synthesis.footage import Scene
 from hdrboard_synthesis.likeness import read_shot, survey
 from hdrboard_synthesis.motion import animate
@@ -41,24 +41,33 @@ def build_dataset(
         raise InvalidInput(f"{printable(str(output))}: exists already. Give a new or empty folder.")
     output, secret = output.resolve(), secret or seeds.new_secret()
     # The examples are not counted yet, but they take several times as long as this.
-    signatures = map_images(survey, scenes, progress=lambda done, total: progress(done, 8 * total))
-    takes = plan(scenes, signatures, options)
+    surveys = map_images(survey, scenes, progress=lambda done, total: progress(done, 8 * total))
+    takes = plan(scenes, surveys, options)
 
     output.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=f".{output.name}-", dir=output.parent) as scratch:
         folder = Path(scratch, "new")
         for split in options.shares:
             (folder / split).mkdir(parents=True, mode=0o777 if split == TRAINING else 0o700)
-            names = {take.id: take.scene for take in takes if take.split == split}
-            (folder / split / SCENES_FILE).write_text(json.dumps(names, indent=1))
 
-        def make(take: Take) -> None:
+        def make(take: Take) -> Take | None:
             random = seeds.stream("" if take.split == TRAINING else secret, options.seed, take.id)
             clip = _film(random, take, options.max_side)
-            with blaming(str(take.shot[len(take.shot) // 2]) if take.shot else take.scene):
+            if len(take.shot) > 1 and is_black(clip[1]):  # as in a fade
+                return None
+            with blaming(str(take.shot[0]) if take.shot else take.scene):
                 photograph(random, clip, sensor).write(folder / take.split, take.id)
+            return take
 
-        map_images(make, takes, progress=lambda done, total: progress(total + 7 * done, 8 * total))
+        made = map_images(
+            make, takes, progress=lambda done, total: progress(total + 7 * done, 8 * total)
+        )
+        if dark := sorted({take.scene for take in takes} - {take.scene for take in made if take}):
+            raise InvalidInput(*(f"{scene}: is black. Leave it out." for scene in dark))
+        takes = [take for take in made if take]
+        for split in options.shares:
+            names = {take.id: take.scene for take in takes if take.split == split}
+            (folder / split / SCENES_FILE).write_text(json.dumps(names, indent=1))
         if options.validation or options.test:
             (folder / CHALLENGE_FILE).write_text(challenge_file(output.name, options.shares))
             seeds.write_secret(folder / SECRET_FILE, secret)

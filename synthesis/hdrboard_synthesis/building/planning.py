@@ -9,7 +9,7 @@ from hdrboard_scoring.problems import InvalidInput
 from hdrboard_synthesis.building.options import Options
 from hdrboard_synthesis.building.seeds import stream
 from hdrboard_synthesis.footage import Scene, Shot
-from hdrboard_synthesis.likeness import SAME_SCENE, Signature
+from hdrboard_synthesis.likeness import SAME_SCENE, Signature, Survey
 
 TRAINING = "training"
 
@@ -25,8 +25,9 @@ class Take:
     """Empty for a generated scene."""
 
 
-def plan(scenes: Sequence[Scene], signatures: Sequence[Signature], options: Options) -> list[Take]:
-    groups = _group_look_alikes(scenes, signatures)
+def plan(scenes: Sequence[Scene], surveys: Sequence[Survey], options: Options) -> list[Take]:
+    groups = _group_look_alikes(scenes, [each.signature for each in surveys])
+    static = {scene.name for scene, each in zip(scenes, surveys, strict=True) if each.is_static}
     groups += [[Scene(f"procedural-{number}", {})] for number in range(options.procedural)]
     order = iter(stream("splits", options.seed).permutation(len(groups)))
     takes: list[Take] = []
@@ -34,7 +35,7 @@ def plan(scenes: Sequence[Scene], signatures: Sequence[Signature], options: Opti
         for index in sorted(next(order) for _ in range(count)):
             # A second copy of a scored picture would be a second look at its ground truth.
             for scene in groups[index] if split == TRAINING else groups[index][:1]:
-                for shot in _choose_shots(scene, split, options):
+                for shot in _choose_shots(scene, split, scene.name in static, options):
                     # Ids run on across splits, so results sent to the wrong phase are recognized.
                     takes.append(Take(split, f"{len(takes):04}", scene.name, shot))
     return takes
@@ -67,12 +68,12 @@ def _count_scenes(total: int, options: Options) -> dict[str, int]:
     return counts
 
 
-def _choose_shots(scene: Scene, split: str, options: Options) -> list[Shot]:
+def _choose_shots(scene: Scene, split: str, is_static: bool, options: Options) -> list[Shot]:
     if not (shots := scene.shots):
         return [()]
     if len(shots[0]) == 1:
         return shots * options.per_still if split == TRAINING else shots[:1]
     if split != TRAINING:
-        shots = shots[::3]  # no frame is captured twice
+        shots = shots[:1] if is_static else shots[::3]  # no picture is captured twice
     spread = np.linspace(0, len(shots) - 1, min(len(shots), options.per_video))
     return [shots[round(position)] for position in spread]

@@ -1,3 +1,6 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from hdrboard_scoring.problems import InvalidInput, printable
@@ -13,7 +16,10 @@ def choose_device(name: str | None = None) -> torch.device:
         raise InvalidInput(
             f"Torch sees no device “{printable(name)}” here. Choose from {', '.join(choices)}."
         )
-    return torch.device((name or choices[0]).lower())
+    device = torch.device((name or choices[0]).lower())
+    if device.index is not None:
+        torch.cuda.set_device(device)  # or pinning memory would take some of the first GPU too
+    return device
 
 
 def describe(device: torch.device) -> str:
@@ -29,6 +35,12 @@ def working_memory(device: torch.device) -> int:
     return _CPU_MEMORY
 
 
-def release_memory() -> None:
-    """Give a GPU's memory back to other programs, while this one idles."""
-    torch.cuda.empty_cache()
+@contextmanager
+def explaining_memory(remedy: str) -> Iterator[None]:
+    """Afterwards, a GPU's memory goes back to other programs while this one idles."""
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise InvalidInput(f"The GPU has too little free memory. {remedy}") from None
+    finally:
+        torch.cuda.empty_cache()

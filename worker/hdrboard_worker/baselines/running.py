@@ -27,15 +27,18 @@ def run_baseline(
     split: SplitFiles,
     output: Path,
     progress: Progress = ignore_progress,
-    remark: str = "",
+    own_weights: str = "",
 ) -> Readme:
-    """Returns what was measured, which also goes into the zip. Ground truth is never opened."""
+    """Returns what was measured, which also goes into the zip. Ground truth is never opened.
+
+    `own_weights` describes weights that were not shipped, and whose training data is unknown.
+    """
     split.require_inputs(baseline.inputs)
     gmacs = costs.count_gmacs(engine.method, len(baseline.inputs))
-    notes = [baseline.summary, "self-ensemble of 8" * (len(engine.views) > 1), remark]
+    notes = [baseline.summary, "self-ensemble of 8" * (len(engine.views) > 1), own_weights]
     readme = Readme(
         cpu=engine.device.type == "cpu",
-        extra_data=None if gmacs else False,
+        extra_data=None if own_weights else baseline.weights == "shipped",
         gmacs=gmacs and round(gmacs * len(engine.views), 2),
         parameters=costs.count_parameters(engine.method),
         description="; ".join(filter(None, notes)),

@@ -1,12 +1,13 @@
 """Works out what the paths given for training hold."""
 
+import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
 import torch
 
 from hdrboard_scoring.baselines import Baseline
-from hdrboard_scoring.dataset import TRUTH_FILE, Dataset
+from hdrboard_scoring.opening import holds_split, open_examples
 from hdrboard_scoring.parallel import Progress
 from hdrboard_scoring.problems import InvalidInput, printable
 from hdrboard_synthesis.footage import find_scenes
@@ -18,20 +19,24 @@ class TrainingData:
 
     def __init__(self, paths: Sequence[Path], *, all_stills: bool = False) -> None:
         self._dataset = None
-        if not (splits := [path for path in paths if _is_split(path)]):
+        if not (splits := list(filter(holds_split, paths))):
             self._scenes = find_scenes(paths, all_stills=all_stills)
             self.description = [scene.name for scene in self._scenes]
+            sizes = [
+                file.stat().st_size for scene in self._scenes for file in scene.frames.values()
+            ]
         elif len(paths) > 1:
-            raise InvalidInput(f"{printable(str(splits[0]))}: is a split, so give it alone.")
+            raise InvalidInput(
+                f"{printable(str(splits[0]))}: is a split. Give it alone, or the zips' folder."
+            )
         else:
-            self._dataset = dataset = Dataset(paths[0])
-            # A whole data set would pass for one split, with its scored images among the rest.
-            if len(folders := {dataset.file(id, TRUTH_FILE).folder for id in dataset.ids}) > 1:
-                raise InvalidInput(
-                    f"{printable(str(paths[0]))}: holds several splits, such as "
-                    f"{printable(max(folders))}. Give the training split's own folder."
-                )
+            self._dataset = dataset = open_examples(paths[0])
             self.description = [f"{paths[0].resolve().name}: {len(dataset.ids)} examples"]
+            sizes = [
+                dataset.file(id, kind).size for id in dataset.ids for kind in sorted(dataset.kinds)
+            ]
+        # Compressed files change their size with their content, and this reads none of them.
+        self.fingerprint = hashlib.sha256(repr(sizes).encode()).hexdigest()
 
     def decode(
         self,
@@ -47,8 +52,3 @@ class TrainingData:
         return SplitSource(
             self._dataset, baseline.inputs, scratch, progress, align_on=align_on, patch=patch
         )
-
-
-def _is_split(path: Path) -> bool:
-    truths = (file for file in path.rglob("*") if file.name.lower().endswith(f"_{TRUTH_FILE}"))
-    return path.suffix.lower() == ".zip" or (path.is_dir() and any(truths))
