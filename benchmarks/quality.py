@@ -13,22 +13,23 @@ PHOTOGRAPHS = ["Desk.exr", "GoldenGate.exr", "blender_night.exr", "leadenhall_ma
 VIDEO = "video/rooftop_frames"
 
 
-def build(folder, *footage):
+def build(folder, *footage, options=()):
     """A training split, since that depends on nothing but the seed."""
     paths = [SHARED / "photos" / name for name in footage]
-    run("dataset", "build", *paths, folder, "--validation", 0, "--test", 0)
+    run("dataset", "build", *paths, folder, "--validation", 0, "--test", 0, *options)
     return folder / "training"
 
 
 def main():
-    print("| Name | Real crops | Photographs | Video | Parameters | GMACs |")
-    print("|---|--:|--:|--:|--:|--:|")
+    print("| Name | Real crops | Photographs | Video | Generated | Parameters | GMACs |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     with TemporaryDirectory() as name:
         folder, results = Path(name), Path(name, "results.zip")
         splits = [
             SHARED / "ntire" / "dataset",
             build(folder / "photographs", *PHOTOGRAPHS),
             build(folder / "video", VIDEO),
+            build(folder / "generated", options=("--procedural", 6, "--max-side", 960)),
         ]
         for baseline in BASELINES.values():
             if baseline.weights == "required":

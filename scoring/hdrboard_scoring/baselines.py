@@ -26,7 +26,7 @@ BASELINES = {
     baseline.name: baseline
     for baseline in (
         Baseline("no-processing", ONE_FRAME, "none", "The medium frame as it is"),
-        Baseline("denoise", ONE_FRAME, "none", "Classical: a Wiener filter on a wavelet pyramid"),
+        Baseline("denoise", ONE_FRAME, "none", "Classical: a bilateral filter and wavelets"),
         Baseline("merge", THREE_FRAMES, "none", "Classical: align, reject ghosts, merge, denoise"),
         Baseline("compact-single", ONE_FRAME, "shipped", "A small U-Net"),
         Baseline("compact-multi", THREE_FRAMES, "shipped", "A small U-Net on aligned frames"),

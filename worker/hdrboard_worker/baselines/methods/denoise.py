@@ -1,15 +1,15 @@
 from torch import Tensor
 
 from hdrboard_synthesis import response
-from hdrboard_worker.baselines import noise, wavelets
+from hdrboard_worker.baselines import denoising, noise
 from hdrboard_worker.baselines.method import Method, linearize
 
 
 class Denoise(Method):
     """Filters the medium frame as its noise model advises. Highlights stay clipped."""
 
-    reach = wavelets.REACH
+    reach = denoising.REACH
 
     def forward(self, frames: Tensor, gains: Tensor) -> Tensor:
         linear = linearize(frames, gains)[:, 0]
-        return response.encode(noise.without_lift(wavelets.shrink(linear, noise.variance(linear))))
+        return response.encode(denoising.denoise(linear, noise.variance(linear)))

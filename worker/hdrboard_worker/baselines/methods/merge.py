@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from hdrboard_synthesis import response
-from hdrboard_worker.baselines import noise, wavelets
+from hdrboard_worker.baselines import denoising, noise
 from hdrboard_worker.baselines.blocks import box_blur
 from hdrboard_worker.baselines.method import Method, linearize
 
@@ -13,7 +13,7 @@ _GHOST_SCORE = 6  # the squared z-score of a difference that halves a frame's we
 
 
 class Merge(Method):
-    reach = wavelets.REACH + 16
+    reach = denoising.REACH + 16
     floats_per_pixel = 100
     wants_alignment = True
 
@@ -36,7 +36,7 @@ class Merge(Method):
         merged = torch.lerp(total / weights, short, lost)
         merged = torch.where(lost == 1, torch.maximum(merged, medium), merged)
         variance = torch.lerp(1 / weights, noise.variance(merged, short_gain), lost)
-        return response.encode(noise.without_lift(wavelets.shrink(merged, variance)))
+        return response.encode(denoising.denoise(merged, variance))
 
 
 def _clipped(exposed: Tensor) -> Tensor:
