@@ -100,7 +100,7 @@ def persistently(step: Callable[[], Outcome]) -> Outcome:
         except Unreachable as outage:
             if deadline is None:
                 deadline = time.monotonic() + _PATIENCE_SECONDS
-                complain(f"{outage}. Trying again.")
+                complain(f"{str(outage).rstrip('.')}. Trying again.")
             if time.monotonic() > deadline:
                 raise
         time.sleep(pause)
@@ -112,10 +112,13 @@ def _error_of(response: httpx.Response) -> Exception:
     answer = f"{response.url} answered {response.status_code} {response.reason_phrase}"
     # A conflict over an upload's offset passes too: the next try asks for the offset afresh.
     lost_race = response.status_code == 409 and response.request.method == "PATCH"
-    if lost_race or response.status_code in (500, 502, 503, 504):
-        return Unreachable(answer)
-    if response.content and response.headers.get("content-type") == "application/problem+json":
-        problem = response.json()
+    is_problem = response.headers.get("content-type") == "application/problem+json"
+    problem = response.json() if is_problem and response.content else None
+    if lost_race or response.status_code in (500, 502, 503, 504, 507):
+        return Unreachable(
+            f"{answer}: {problem['detail'].partition('. ')[0]}" if problem else answer
+        )
+    if problem:
         if response.is_server_error:
             return Failure(problem["detail"])
         return InvalidInput(problem["detail"], *problem["problems"])

@@ -19,8 +19,12 @@ def load_challenge(site: Site, path: Path) -> list[str]:
     data, problems = {}, Problems()
     for slug, source in editing.split_paths(definition, path).items():
         try:
-            with progress_bar(f"Importing {slug}") as progress:
-                data[slug] = import_split(source, site.storage, progress)
+            with (
+                progress_bar(f"Importing {slug}") as progress,
+                site.storage.scratch.folder() as new,
+            ):
+                data[slug] = import_split(source, new, progress)
+                site.storage.keep_all(new)
         except InvalidInput as refusal:
             problems += [f"Split {slug}: {problem}" for problem in refusal.problems]
     problems.raise_if_any()

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from hdrboard_cli import admin, baselines, datasets, local, remote, serving
+from hdrboard_cli import admin, baselines, datasets, local, operations, remote, serving
 from hdrboard_cli.output import Failure, complain
 from hdrboard_scoring.problems import InvalidInput
 from hdrboard_scoring.version import __version__
@@ -23,7 +23,14 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         remote.submit,
         remote.leaderboard,
     ],
-    "Running a server": [serving.serve, serving.worker, serving.demo],
+    "Running a server": [
+        serving.serve,
+        serving.worker,
+        serving.demo,
+        operations.migrate,
+        operations.backup,
+        operations.restore,
+    ],
 }
 for panel, commands in _COMMANDS.items():
     for command in commands:

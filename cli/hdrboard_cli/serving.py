@@ -35,7 +35,7 @@ def worker(
         str, Option(help="cpu scores, gpu runs baselines; or both, with a comma.")
     ] = "cpu",
 ) -> None:
-    """Run a worker alone, on the same $HDRBOARD_DATA as a server."""
+    """Run a worker alone, with the same settings as a server."""
     with opened_site() as site:
         from hdrboard_server.jobs.broker import GPU_QUEUE, QUEUES
         from hdrboard_worker.app import run_worker
@@ -57,7 +57,7 @@ def demo(port: Port = 8000) -> None:
     with TemporaryDirectory(prefix="hdrboard-demo-") as folder:
         for name in [name for name in os.environ if name.upper().startswith("HDRBOARD_")]:
             del os.environ[name]  # a real site's settings have no place here
-        os.environ["HDRBOARD_DATA"] = folder
+        os.environ.update(HDRBOARD_DATA=folder, HDRBOARD_LOG_LEVEL="warning")
         with opened_site() as site:
             from hdrboard_cli.demo.tour import set_up
             from hdrboard_cli.webserver import run_server

@@ -13,7 +13,7 @@ from hdrboard_server.site import Site
 from hdrboard_server.web.app import create_app
 from hdrboard_worker.supervisor import supervised_workers
 
-_SHUTDOWN_SECONDS = 3  # for requests under way; a resumable upload goes on after the restart
+_SHUTDOWN_SECONDS = 20  # for requests under way; a resumable upload goes on after the restart
 _BACKLOG = 2048
 
 

@@ -95,7 +95,7 @@ def decode_frame(data: Data, size: Size | None = None) -> NDArray[np.uint8]:
     parse_png(data, depth=8, size=size)
     try:
         return np.asarray(imagecodecs.png_decode(data))[..., :3]
-    except imagecodecs.PngError:
+    except (imagecodecs.PngError, UnicodeDecodeError):  # it garbles some of libpng's messages
         raise _corrupt("damaged pixel data") from None
 
 

@@ -7,6 +7,7 @@ import hashlib
 import json
 from dataclasses import asdict
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -45,13 +46,42 @@ class PreparedTruth:
         return Truth(image, self.parameters, facts["peak"], facts["knee"])
 
 
+def damaged_files(folder: Path, digest: str) -> list[str]:
+    """The names of those that are missing, or are not what was prepared under `digest`."""
+    try:
+        prepared = PreparedTruth(folder)
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return [_MANIFEST]
+    if prepared.digest != digest:
+        return [_MANIFEST]
+
+    def is_intact(position: int) -> bool:
+        id = prepared.ids[position]
+        try:
+            codes = prepared.truth(id).image.codes
+        except (FileNotFoundError, ValueError, SyntaxError, TokenError):
+            return False
+        is_same = hashlib.sha256(codes.ravel().data).hexdigest() == prepared.fingerprints[position]
+        return is_same and list(codes.shape[:2]) == prepared.sizes[id]
+
+    intact = map_images(is_intact, range(len(prepared.ids)))
+    return [name for name, is_so in zip(file_names(len(intact)), intact, strict=False) if not is_so]
+
+
+def file_names(count: int) -> list[str]:
+    """Of the folder for `count` images, with theirs first."""
+    return [*(f"{position}.npy" for position in range(count)), _MANIFEST]
+
+
 def prepare_truth(
     dataset: Dataset, folder: Path, progress: Progress = ignore_progress
 ) -> PreparedTruth:
     """Check every file of a split, and prepare its ground truth in the empty `folder`."""
 
+    files = file_names(len(dataset.ids))
+
     def prepare(position: int) -> dict[str, object]:
-        id, file = dataset.ids[position], f"{position}.npy"
+        id, file = dataset.ids[position], files[position]
         problems, size = Problems(), None
         with problems.gathering():
             truth = dataset.truth(id)

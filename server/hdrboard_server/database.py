@@ -1,52 +1,135 @@
-"""Connects to the database and keeps its schema current."""
+"""Connects to SQLite or PostgreSQL, and holds all that differs between the two."""
 
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from alembic.util import CommandError
-from sqlalchemy import URL, Engine, create_engine, event
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, make_url, select
+from sqlalchemy.orm import Session
 
+from hdrboard_server.clock import now
 from hdrboard_server.errors import Conflict
 
+CONNECTIONS = 20
+"""The most that one process opens."""
+OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError)
+"""What a database raises that is down, full, locked or has dropped the connection."""
+
 _BUSY_SECONDS = 30
+_MIGRATION_LOCK = 0x68647262
 
 
-def connect(path: Path) -> Engine:
+def connect_sqlite(path: Path) -> Engine:
     # The driver begins a transaction at the first write, so reads see the latest commit and hold
-    # no lock, as under READ COMMITTED. The pool is unbounded because a request keeps its
-    # connection between threads: waiting for one could leave no thread to return one.
+    # no lock, as under PostgreSQL's READ COMMITTED.
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
         connect_args={"timeout": _BUSY_SECONDS},
-        pool_size=16,
-        max_overflow=-1,
+        pool_size=CONNECTIONS,
+        max_overflow=0,
+        hide_parameters=True,
     )
-    event.listen(engine, "connect", _configure)
+    event.listen(engine, "connect", _configure_sqlite)
     return engine
 
 
-def migrate(engine: Engine) -> None:
-    config = Config()
-    config.set_main_option("script_location", "hdrboard_migrations:")
+def connect_postgres(url: str, patience: timedelta) -> Engine:
+    """Neither side waits longer than `patience` for one that is frozen or cut off."""
+    milliseconds = round(1000 * patience.total_seconds())
+    return create_engine(
+        make_url(url).set(drivername="postgresql+psycopg"),
+        connect_args={
+            "connect_timeout": 5,
+            "keepalives_idle": 10,
+            "keepalives_interval": 5,
+            "tcp_user_timeout": milliseconds,
+            "options": f"-c idle_in_transaction_session_timeout={milliseconds} "
+            f"-c lock_timeout={1000 * _BUSY_SECONDS}",
+        },
+        pool_size=CONNECTIONS,
+        max_overflow=0,
+        pool_pre_ping=True,
+        hide_parameters=True,
+    )
+
+
+def migrate(engine: Engine, revision: str = "head") -> None:
+    """All or nothing, and one process at a time."""
+    config = _alembic_config()
     with engine.connect() as connection:
-        connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-        # Altering a table copies and drops it, which must not cascade.
-        connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
-        # One transaction, so a migration is all or nothing.
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        if is_postgres(connection):
+            take_time(connection)
+            connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+        else:
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+            # Altering a table copies and drops it, which must not cascade.
+            connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
         config.attributes["connection"] = connection
         try:
-            command.upgrade(config, "head")
+            command.upgrade(config, revision)
         except CommandError as error:
             raise Conflict(
-                f"The data folder is from a newer hdrboard. Upgrade this one. ({error})"
+                f"The database is from a newer hdrboard. Upgrade this one. ({error})"
             ) from None
         connection.commit()
     engine.dispose()
 
 
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
+def require_current(engine: Engine) -> None:
+    with engine.connect() as connection:
+        revision = MigrationContext.configure(connection).get_current_revision()
+    engine.dispose()
+    if revision != ScriptDirectory.from_config(_alembic_config()).get_current_head():
+        raise Conflict(
+            "The database is empty, or of another release. Back a site up with the release that "
+            "runs it, or upgrade it first with `hdrboard migrate`."
+        )
+
+
+def is_postgres(connection: Connection) -> bool:
+    return connection.dialect.name == "postgresql"
+
+
+def take_time(connection: Connection) -> None:
+    """Let this transaction wait and pause for as long as it needs."""
+    if is_postgres(connection):
+        connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+        connection.exec_driver_sql("SET LOCAL lock_timeout = 0")
+
+
+@contextmanager
+def snapshot(engine: Engine) -> Iterator[Connection]:
+    """A connection that sees one moment, while others go on writing."""
+    with engine.connect() as connection:
+        if is_postgres(connection):
+            take_time(connection.execution_options(isolation_level="REPEATABLE READ"))
+        else:
+            connection.exec_driver_sql("BEGIN")
+        yield connection
+
+
+def shared_now(db: Session) -> datetime:
+    """The time for leases, which hosts must agree on even if their clocks do not."""
+    if is_postgres(db.connection()):
+        moment: datetime = db.scalars(select(func.clock_timestamp())).one()
+        return moment
+    return now()
+
+
+def _alembic_config() -> Config:
+    config = Config()
+    config.set_main_option("script_location", "hdrboard_migrations:")
+    return config
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA foreign_keys = ON")
     connection.execute("PRAGMA synchronous = FULL")  # an accepted upload survives a power cut

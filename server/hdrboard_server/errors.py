@@ -62,5 +62,18 @@ class TooMany(Refusal):
         self.retry_at = retry_at
 
 
-class StorageFull(Refusal):
+class Unavailable(Refusal):
+    """A service that the site stands on is down for now. Nothing that was accepted is lost."""
+
+    status = HTTPStatus.SERVICE_UNAVAILABLE
+
+    def __init__(self, service: str, state: str = "unavailable") -> None:
+        self.summary = f"The server's {service} is {state}."
+        super().__init__(f"{self.summary} Try again shortly. If it lasts, tell the organizers.")
+
+
+class StorageFull(Unavailable):
     status = HTTPStatus.INSUFFICIENT_STORAGE
+
+    def __init__(self) -> None:
+        super().__init__("disk", "full")

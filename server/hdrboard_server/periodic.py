@@ -2,8 +2,23 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
+
+from hdrboard_server.database import OUTAGES
+from hdrboard_server.errors import Unavailable
 
 log = logging.getLogger(__name__)
+
+
+@contextmanager
+def surviving() -> Iterator[None]:
+    """Log what goes wrong in work that will be tried again. An outage gets one line."""
+    try:
+        yield
+    except (Unavailable, *OUTAGES) as error:
+        log.warning("Waiting out an outage: %s", str(error.__cause__ or error).partition("\n")[0])
+    except Exception:
+        log.exception("A background chore failed, and will be tried again")
 
 
 @contextmanager
@@ -13,13 +28,11 @@ def repeating(chore: Callable[[], object], seconds: float) -> Iterator[None]:
 
     def repeat() -> None:
         while not stopped.is_set():
-            try:
+            with surviving():
                 chore()
-            except Exception:
-                log.exception("A background chore failed, and will be tried again")
             stopped.wait(seconds)
 
-    thread = threading.Thread(target=repeat, daemon=True)
+    thread = threading.Thread(target=copy_context().run, args=[repeat], daemon=True)
     thread.start()
     try:
         yield

@@ -1,8 +1,9 @@
 """The site's configuration, read from HDRBOARD_* environment variables."""
 
+import re
 from datetime import timedelta
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from platformdirs import user_data_path
 from pydantic import (
@@ -12,6 +13,7 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     SecretStr,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -19,11 +21,36 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from hdrboard_scoring.limits import MAX_ARCHIVE_BYTES
 
+_SERVER = r"://([^@/?#\s]*@)?([\w.-]*|\[[\da-fA-F:]+\])(:[1-5]?\d{1,4}|:6[0-5]\d{3})?"
+_OPTIONS = r"(\?[^@#\s]*)?"
+# By setting: its form, and an example.
+_URLS = {
+    "database_url": (
+        rf"postgres(ql)?(\+psycopg)?{_SERVER}(/[^@?#\s]*)?{_OPTIONS}",
+        "postgresql://USER:PASSWORD@HOST:5432/DATABASE",
+    ),
+    "redis_url": (rf"rediss?{_SERVER}(/\d*)?{_OPTIONS}", "redis://:PASSWORD@HOST:6379/0"),
+    "s3_url": (r"s3://[\w.-]+(/[\w=-][\w.=-]*)*/?", "s3://BUCKET/PREFIX"),
+}
+
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="HDRBOARD_", env_ignore_empty=True)
 
     data: Path = Field(default_factory=lambda: user_data_path("hdrboard"))
+    database_url: SecretStr = SecretStr("")
+    redis_url: SecretStr = SecretStr("")
+    s3_url: SecretStr = SecretStr("")
+    s3_endpoint: AnyHttpUrl | None = None
+    s3_region: str | None = None
+    s3_access_key: str | None = None
+    s3_secret_key: SecretStr = SecretStr("")
+    cache_size: ByteSize = ByteSize(20_000_000_000)
+    keep_archives_days: Annotated[int, Field(ge=1, le=100_000)] | None = None
+    metrics_token: SecretStr = SecretStr("")
+    log_level: Literal["info", "warning"] = "info"
+    log_format: Literal["text", "json"] = "text"
+
     public_url: AnyHttpUrl | None = None
     max_archive_size: ByteSize = ByteSize(MAX_ARCHIVE_BYTES)
     max_split_size: ByteSize = ByteSize(100_000_000_000)
@@ -42,6 +69,15 @@ class Settings(BaseSettings):
     @classmethod
     def _make_absolute(cls, path: Path) -> Path:
         return path.expanduser().resolve()
+
+    @field_validator(*_URLS)
+    @classmethod
+    def _check_url(cls, url: SecretStr, info: ValidationInfo) -> SecretStr:
+        form, example = _URLS[str(info.field_name)]
+        if url and not re.fullmatch(form, url.get_secret_value()):
+            escaping = ", with any @, /, ? or # in the password percent-encoded"
+            raise ValueError(f"Write it like {example}{escaping * ('PASSWORD' in example)}.")
+        return url
 
     @model_validator(mode="after")
     def _check_mail(self) -> Self:
@@ -72,5 +108,5 @@ class Settings(BaseSettings):
 
     @property
     def stall_seconds(self) -> float:
-        """How long one image, or a pause in an upload, may take."""
+        """How long a pause in an upload may take."""
         return self.lease_seconds * 6

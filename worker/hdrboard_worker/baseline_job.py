@@ -10,7 +10,6 @@ from hdrboard_scoring.parallel import Progress
 from hdrboard_scoring.problems import InvalidInput
 from hdrboard_scoring.sources import list_members
 from hdrboard_server.baselines.runs import Measured
-from hdrboard_server.storage import Storage
 from hdrboard_worker.baselines import devices
 from hdrboard_worker.baselines.engine import Engine
 from hdrboard_worker.baselines.registry import load_method
@@ -20,7 +19,7 @@ _SUFFIXES = (".safetensors", ".pth", ".pt")
 
 
 def run_job(
-    name: str, inputs: list[Path], weights: Path, storage: Storage, key: str, progress: Progress
+    name: str, inputs: list[Path], weights: Path, results: Path, progress: Progress
 ) -> Measured:
     baseline = find_baseline(name)
     file, remark = _own_weights(baseline, weights), ""
@@ -28,13 +27,9 @@ def run_job(
         remark = f"the organizers' weights {hashlib.sha256(file.read_bytes()).hexdigest()[:8]}"
     engine = Engine(load_method(baseline, file), devices.choose_device())
     frames = (each for zip in inputs for each in list_members(zip, max_archive_bytes=None))
-    with (
-        storage.scratch_folder() as scratch,
-        devices.explaining_memory("Free some, and run it again."),
-    ):
-        results = scratch / "results.zip"
+    results.parent.mkdir()
+    with devices.explaining_memory("Free some, and run it again."):
         readme = run_baseline(baseline, engine, SplitFiles(frames), results, progress, remark)
-        storage.keep(results, key)
     return Measured(readme=asdict(readme), device=devices.describe(engine.device))
 
 

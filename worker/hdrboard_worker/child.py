@@ -1,4 +1,4 @@
-"""The process that opens untrusted files. It gets paths, returns JSON and has no database.
+"""The process that opens untrusted files. It gets paths, returns JSON and has no credentials.
 
 Each line of its input is a request. Each line of its output is {"progress": [done, total]}, or
 the request's end: {"result": ...}, {"problems": [...]} or {"error": traceback}.
@@ -10,6 +10,7 @@ import queue
 import traceback
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,49 +19,68 @@ import numpy as np
 from hdrboard_scoring.evaluation import evaluate, score_arrays
 from hdrboard_scoring.image import HdrImage
 from hdrboard_scoring.png import decode_png, encode_png
-from hdrboard_scoring.prepared import PreparedTruth
+from hdrboard_scoring.prepared import PreparedTruth, damaged_files
 from hdrboard_scoring.problems import InvalidInput
 from hdrboard_scoring.sources import list_members
 from hdrboard_scoring.version import __version__
+from hdrboard_server.operations.checksums import digest_of
 from hdrboard_server.splits.importing import import_split
-from hdrboard_server.storage import Storage
+from hdrboard_server.storage.scratch import is_disk_full
 from hdrboard_worker.lifeline import follow_parent
 
 _LABEL = "The upload"  # its name in storage means nothing to its sender
 _BASELINE_NICENESS = 10  # scoring gets nine tenths of the cores that it shares with a baseline
 
 
+class Damaged(Exception):
+    """A file of the site's is not what was stored."""
+
+
 def score(
-    archive: str,
+    files: list[str],
+    output: str,
     truth: str,
     threads: int | None,
     other_phases: dict[str, list[str]] | None = None,
     allow_extra_ids: bool = False,
+    sha256: str | None = None,
 ) -> object:
-    path, reference = Path(archive), PreparedTruth(Path(truth))
-    path.stat()  # an archive that the server has lost is not the team's mistake
-    members = list_members(path, label=_LABEL, max_archive_bytes=None)  # checked on upload
-    evaluation = evaluate(
-        members,
-        reference,
-        other_phases=other_phases,
-        allow_extra_ids=allow_extra_ids,
-        progress=_report,
-        threads=threads,
-    )
+    path, folder = Path(files[0]), Path(truth)
+    _require_intact(folder, frozenset((file, file.stat().st_mtime_ns) for file in folder.iterdir()))
+    reference = PreparedTruth(folder)
+    try:
+        evaluation = evaluate(
+            list_members(path, label=_LABEL, max_archive_bytes=None),  # checked on upload
+            reference,
+            other_phases=other_phases,
+            allow_extra_ids=allow_extra_ids,
+            progress=_report,
+            threads=threads,
+        )
+    except InvalidInput:
+        # An archive that the server has lost or damaged is not the team's mistake.
+        if sha256 and digest_of(path) != sha256:
+            raise Damaged("The stored archive is not what was uploaded.") from None
+        raise
     return asdict(evaluation) | {"truth_digest": reference.digest, "scorer_version": __version__}
 
 
-def import_(archive: str, storage: str) -> object:
-    return import_split(Path(archive), Storage(Path(storage)), _report, label=_LABEL)
+@lru_cache(maxsize=16)
+def _require_intact(truth: Path, _file_times: object) -> None:
+    """Once for each state of the files, since this would add a fifth to every scoring."""
+    if damaged := damaged_files(truth, digest=truth.name):
+        raise Damaged(f"The stored ground truth is damaged: {damaged[0]}. Load the split again.")
 
 
-def baseline(name: str, inputs: list[str], weights: str, storage: str, key: str) -> object:
+def import_(files: list[str], output: str) -> object:
+    return import_split(Path(files[0]), Path(output), _report, label=_LABEL)
+
+
+def baseline(files: list[str], output: str, name: str, weights: str, key: str) -> object:
     os.nice(max(_BASELINE_NICENESS - os.nice(0), 0))  # before torch starts its threads
     from hdrboard_worker.baseline_job import run_job
 
-    frames = list(map(Path, inputs))
-    return run_job(name, frames, Path(weights), Storage(Path(storage)), key, _report)
+    return run_job(name, list(map(Path, files)), Path(weights), Path(output, key), _report)
 
 
 _OPERATIONS: dict[str, Callable[..., object]] = {
@@ -79,8 +99,10 @@ def main() -> None:
             _send(result=_OPERATIONS[request["operation"]](**request["arguments"]))
         except InvalidInput as refusal:
             _send(problems=refusal.problems)
-        except Exception:
-            _send(error=traceback.format_exc())
+        except Damaged as damage:
+            _send(error=str(damage), is_damaged=True)
+        except Exception as error:
+            _send(error=traceback.format_exc(), is_disk_full=is_disk_full(error))
 
 
 def _load_compiled_code() -> None:

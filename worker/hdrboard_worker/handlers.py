@@ -1,7 +1,9 @@
 """For each kind of job: what the child is asked to do, and what is written down afterwards."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy.orm import Session
@@ -11,59 +13,73 @@ from hdrboard_server.models import BaselineRun, Job, JobKind, Submission
 from hdrboard_server.site import Site
 from hdrboard_server.splits.data import part_key, truth_key
 from hdrboard_server.splits.replacing import record_import
+from hdrboard_server.storage.base import Storage
 from hdrboard_server.submissions.scoring import other_phases, record_score
 from hdrboard_worker.sandbox import Message
 
 
-def _score_arguments(site: Site, db: Session, job: Job) -> Message:
+@dataclass(frozen=True)
+class Task:
+    files: list[str]
+    """The keys of what it reads."""
+    truth: str | None = None
+    """The key of the ground truth, if it may have that."""
+    options: Message = field(default_factory=dict)
+
+    def localized(self, storage: Storage, stack: ExitStack, output: Path) -> Message:
+        """The child's arguments, whose paths last as long as `stack`.
+
+        What the child writes under `output` is stored, with its path in there as its key.
+        """
+        paths: Message = {"output": str(output)}
+        paths["files"] = [str(stack.enter_context(storage.local_file(key))) for key in self.files]
+        if self.truth:
+            paths["truth"] = str(stack.enter_context(storage.local_folder(self.truth)))
+        return paths | self.options
+
+
+def _score(site: Site, db: Session, job: Job) -> Task:
     submission = db.get_one(Submission, job.submission_id)
-    return _scoring(site, job, submission.truth_digest) | {
+    options = {
+        "threads": site.settings.scoring_threads,
+        "sha256": submission.archive_sha256,
         "other_phases": other_phases(job.challenge, submission.phase),
         "allow_extra_ids": submission.ever_scored,  # organizers may have dropped an image since
     }
+    return Task([job.archive_key], truth_key(submission.truth_digest), options)
 
 
-def _import_arguments(site: Site, db: Session, job: Job) -> Message:
-    return {"archive": _path(site, job.archive_key), "storage": str(site.storage.root)}
+def _import(site: Site, db: Session, job: Job) -> Task:
+    return Task([job.archive_key])
 
 
-def _baseline_arguments(site: Site, db: Session, job: Job) -> Message:
+def _run_baseline(site: Site, db: Session, job: Job) -> Task:
     run = db.get_one(BaselineRun, job.baseline_run_id)
-    return {
+    options = {
         "name": run.name,
-        "inputs": [_path(site, part_key(digest)) for digest in run.input_digests],
         "weights": str(site.settings.weights_folder),
-        "storage": str(site.storage.root),
         "key": job.archive_key,
     }
+    return Task(list(map(part_key, run.input_digests)), options=options)
 
 
-def _baseline_score_arguments(site: Site, db: Session, job: Job) -> Message:
-    return _scoring(site, job, db.get_one(BaselineRun, job.baseline_run_id).truth_digest)
-
-
-def _scoring(site: Site, job: Job, truth_digest: str) -> Message:
-    return {
-        "archive": _path(site, job.archive_key),
-        "truth": _path(site, truth_key(truth_digest)),
-        "threads": site.settings.scoring_threads,
-    }
-
-
-def _path(site: Site, key: str) -> str:
-    return str(site.storage.path(key))
+def _score_baseline(site: Site, db: Session, job: Job) -> Task:
+    truth = truth_key(db.get_one(BaselineRun, job.baseline_run_id).truth_digest)
+    return Task([job.archive_key], truth, {"threads": site.settings.scoring_threads})
 
 
 @dataclass(frozen=True)
 class Handler:
     operation: str
-    arguments: Callable[[Site, Session, Job], Message]
+    task: Callable[[Site, Session, Job], Task]
     record: Callable[[Session, Job, Any], None]
+    leases_per_image: float
+    """How long the child may go without progress before it counts as hung."""
 
 
 HANDLERS = {
-    JobKind.SCORE: Handler("score", _score_arguments, record_score),
-    JobKind.IMPORT: Handler("import", _import_arguments, record_import),
-    JobKind.RUN_BASELINE: Handler("baseline", _baseline_arguments, runs.record_results),
-    JobKind.SCORE_BASELINE: Handler("score", _baseline_score_arguments, runs.record_scores),
+    JobKind.SCORE: Handler("score", _score, record_score, 2.5),
+    JobKind.IMPORT: Handler("import", _import, record_import, 15),  # it hashes zips of many GB
+    JobKind.RUN_BASELINE: Handler("baseline", _run_baseline, runs.record_results, 90),
+    JobKind.SCORE_BASELINE: Handler("score", _score_baseline, runs.record_scores, 2.5),
 }

@@ -10,11 +10,13 @@ import threading
 from collections.abc import Callable
 
 
-def spawn(module: str, *arguments: str, stdout: int | None = None) -> subprocess.Popen[bytes]:
+def spawn(
+    module: str, *arguments: str, stdout: int | None = None, env: dict[str, str] | None = None
+) -> subprocess.Popen[bytes]:
     # In a group of its own, so Ctrl-C reaches only the parent, which stops things in order. Not in
     # a session of its own: Linux may share the CPU out by session, whatever each one's niceness.
     command = [sys.executable, "-P", "-m", module, *arguments]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=stdout, process_group=0)
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=stdout, env=env, process_group=0)
 
 
 def follow_parent(on_line: Callable[[bytes], object] = lambda line: None) -> None:

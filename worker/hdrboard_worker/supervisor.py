@@ -74,5 +74,5 @@ def _stop(worker: subprocess.Popen[bytes]) -> None:
 
 if __name__ == "__main__":
     follow_parent()
-    configure_logging()
-    run_worker(Site(Settings()), sys.argv[1])
+    configure_logging(settings := Settings())
+    run_worker(Site(settings), sys.argv[1])

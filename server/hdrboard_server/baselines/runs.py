@@ -9,8 +9,7 @@ from sqlalchemy.orm import Session
 from hdrboard_scoring.baselines import BASELINES
 from hdrboard_server.clock import now
 from hdrboard_server.jobs import service as jobs
-from hdrboard_server.models import ACTIVE, BaselineRun, Challenge, Job, JobKind, Split, Status
-from hdrboard_server.site import Site
+from hdrboard_server.models import BaselineRun, Challenge, Job, JobKind, Split, Status
 from hdrboard_server.splits.data import input_parts
 from hdrboard_server.submissions.scoring import Result
 
@@ -81,13 +80,3 @@ def record_results(db: Session, job: Job, measured: Measured) -> None:
 def record_scores(db: Session, job: Job, result: Result) -> None:
     run = db.get_one(BaselineRun, job.baseline_run_id)
     run.means, run.images = result["means"], result["images"]
-
-
-def remove_superseded_archives(site: Site, db: Session) -> None:
-    superseded = select(Job.archive_key).where(
-        Job.kind == JobKind.RUN_BASELINE,
-        Job.state.not_in(ACTIVE),
-        Job.archive_key.not_in(select(BaselineRun.archive_key)),
-    )
-    for key in db.scalars(superseded).all():
-        site.storage.remove(key)

@@ -7,7 +7,8 @@ from datetime import timedelta
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session, joinedload
 
-from hdrboard_server.clock import now
+from hdrboard_server.database import shared_now
+from hdrboard_server.jobs import fairness
 from hdrboard_server.models import ACTIVE, BaselineRun, Challenge, Job, JobState, Submission, Worker
 
 _FORGET_WORKERS_AFTER = timedelta(hours=1)
@@ -23,9 +24,7 @@ class JobProgress:
 
 
 def progress_of(db: Session, submission_ids: Collection[int]) -> dict[int, JobProgress]:
-    place = func.row_number().over(
-        partition_by=(Job.queue, Job.state), order_by=(Job.is_bulk, Job.id)
-    )
+    place = func.row_number().over(partition_by=(Job.queue, Job.state), order_by=fairness.ORDER)
     active = (
         select(
             Job.submission_id, Job.state, place.label("place"), Job.images_done, Job.images_total
@@ -53,15 +52,16 @@ def active_jobs(db: Session, challenge: Challenge) -> tuple[Sequence[Job], int]:
             joinedload(Job.split),
             joinedload(Job.baseline_run).joinedload(BaselineRun.split),
         )
-        .order_by(Job.state == JobState.QUEUED, Job.is_bulk, Job.id)
+        .order_by(Job.state == JobState.QUEUED, *fairness.ORDER)
         .limit(_LISTED_JOBS)
     )
     return db.scalars(head).all(), db.scalars(select(func.count()).where(condition)).one()
 
 
 def report_alive(db: Session, name: str, queues: list[str]) -> None:
-    db.merge(Worker(name=name, queues=queues, seen_at=now()))
-    db.execute(delete(Worker).where(Worker.seen_at < now() - _FORGET_WORKERS_AFTER))
+    now = shared_now(db)
+    db.merge(Worker(name=name, queues=queues, seen_at=now))
+    db.execute(delete(Worker).where(Worker.seen_at < now - _FORGET_WORKERS_AFTER))
     db.commit()
 
 
@@ -72,8 +72,9 @@ def report_stopped(db: Session, name: str) -> None:
 
 def workers(db: Session, lease: timedelta) -> list[tuple[Worker, bool]]:
     """Each worker that has not said goodbye, and whether it still answers."""
+    now = shared_now(db)
     known = db.scalars(select(Worker).order_by(Worker.seen_at.desc()))
-    return [(worker, now() - worker.seen_at < lease) for worker in known]
+    return [(worker, now - worker.seen_at < lease) for worker in known]
 
 
 def served_queues(db: Session, lease: timedelta) -> set[str]:

@@ -8,13 +8,16 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Self
 
 from sqlalchemy import ColumnElement, and_, select, update
 from sqlalchemy.orm import Session
 
-from hdrboard_server.clock import now
+from hdrboard_server.database import shared_now
+from hdrboard_server.jobs import fairness
 from hdrboard_server.jobs.broker import CPU_QUEUE, GPU_QUEUE
 from hdrboard_server.locking import changing
+from hdrboard_server.logs import about
 from hdrboard_server.models import ACTIVE, Job, JobKind, JobState, Status
 
 log = logging.getLogger(__name__)
@@ -33,6 +36,12 @@ class Claim:
     job_id: int
     attempt: int
     challenge_id: int
+    kind: JobKind
+    submission_id: int | None
+
+    @classmethod
+    def of(cls, job: Job) -> Self:
+        return cls(job.id, job.attempt, job.challenge_id, job.kind, job.submission_id)
 
     @property
     def is_current(self) -> ColumnElement[bool]:
@@ -50,6 +59,7 @@ def add(
     submission_id: int | None = None,
     split_id: int | None = None,
     baseline_run_id: int | None = None,
+    team_id: int | None = None,
     is_bulk: bool = False,
 ) -> None:
     """The caller commits, and then wakes the broker."""
@@ -58,6 +68,7 @@ def add(
             kind=kind,
             queue=GPU_QUEUE if kind is JobKind.RUN_BASELINE else CPU_QUEUE,
             is_bulk=is_bulk,
+            turn=0 if is_bulk else fairness.next_turn(db, team_id),
             challenge_id=challenge_id,
             archive_key=archive_key,
             submission_id=submission_id,
@@ -75,13 +86,17 @@ def cancel_where(db: Session, condition: ColumnElement[bool]) -> int:
 
 def claim_next(db: Session, queue: str, worker: str, lease: timedelta) -> Claim | None:
     waiting = select(Job).filter_by(state=JobState.QUEUED, queue=queue)
-    while job := db.scalar(waiting.order_by(Job.is_bulk, Job.id).limit(1)):
+    due = waiting.where(
+        Job.not_before.is_(None) | (Job.not_before <= shared_now(db)) | (Job.worker != worker)
+    )
+    while job := db.scalar(due.order_by(*fairness.ORDER).limit(1)):
         with changing(db, job.challenge_id):
             if job.state is JobState.QUEUED:  # else another worker was quicker
                 _move(job, JobState.RUNNING)
                 job.attempt += 1
-                job.worker, job.lease_expires_at, job.images_done = worker, now() + lease, 0
-                return Claim(job.id, job.attempt, job.challenge_id)
+                job.worker, job.images_done = worker, 0
+                job.lease_expires_at = shared_now(db) + lease
+                return Claim.of(job)
     return None
 
 
@@ -90,7 +105,7 @@ def heartbeat(db: Session, claim: Claim, lease: timedelta, done: int, total: int
     renewed = db.scalar(
         update(Job)
         .where(claim.is_current)
-        .values(lease_expires_at=now() + lease, images_done=done, images_total=total)
+        .values(lease_expires_at=shared_now(db) + lease, images_done=done, images_total=total)
         .returning(Job.id)
     )
     db.commit()
@@ -111,16 +126,24 @@ def refuse(db: Session, claim: Claim, problems: Sequence[str]) -> None:
     _settle(db, claim, lambda job: _move(job, JobState.INVALID, problems))
 
 
-def release(db: Session, claim: Claim) -> None:
-    """Hand back a job that did nothing wrong, as when its worker shuts down."""
-    _settle(db, claim, lambda job: _move(job, JobState.QUEUED))
+def release(db: Session, claim: Claim, pause: timedelta = timedelta()) -> None:
+    """Hand back a job that did nothing wrong, as when its worker shuts down or storage is out."""
+
+    def put_back(job: Job) -> None:
+        _move(job, JobState.QUEUED)
+        job.not_before = shared_now(db) + pause
+
+    _settle(db, claim, put_back)
 
 
-def fail(db: Session, claim: Claim) -> None:
-    """Queue the job again, unless it keeps failing."""
+def fail(db: Session, claim: Claim, pause: timedelta = timedelta()) -> None:
+    """Queue the job again, unless it keeps failing. Each earlier failure adds a `pause`."""
 
     def count_failure(job: Job) -> None:
+        job.not_before = shared_now(db) + job.failures * pause
         job.failures += 1
+        if job.failures > 1:  # once may be chance; twice, and others should not wait for it
+            job.turn = fairness.last_turn(db, job)
         if job.failures < MAX_FAILURES:
             _move(job, JobState.QUEUED)
         else:
@@ -129,13 +152,16 @@ def fail(db: Session, claim: Claim) -> None:
     _settle(db, claim, count_failure)
 
 
-def reclaim_expired(db: Session) -> None:
-    expired = select(Job.id, Job.attempt, Job.challenge_id).where(
-        Job.state == JobState.RUNNING, Job.lease_expires_at < now()
+def reclaim_expired(db: Session) -> int:
+    expired = select(Job).where(
+        Job.state == JobState.RUNNING, Job.lease_expires_at < shared_now(db)
     )
-    for row in db.execute(expired).all():
-        log.warning("The worker of job %d went silent", row.id)
-        fail(db, Claim(*row))
+    claims = [Claim.of(job) for job in db.scalars(expired)]
+    for claim in claims:
+        with about(job_id=claim.job_id, submission_id=claim.submission_id):
+            log.warning("The job's worker went silent")
+            fail(db, claim)
+    return len(claims)
 
 
 def queues_with_work(db: Session) -> Sequence[str]:
@@ -146,7 +172,7 @@ def _settle(db: Session, claim: Claim, change: Callable[[Job], None]) -> None:
     with changing(db, claim.challenge_id):
         if job := db.scalar(select(Job).where(claim.is_current)):
             change(job)
-            log.info("Job %d (submission %s) is %s", job.id, job.submission_id, job.state)
+            log.info("The job to %s is %s", job.kind.replace("_", " "), job.state)
 
 
 def _move(job: Job, state: JobState, problems: Sequence[str] = ()) -> None:

@@ -70,7 +70,7 @@ def build(db: Session, board: Board) -> Leaderboard:
         .join(Submission.user)
         .outerjoin(Entry, and_(Entry.team_id == Team.id, _on(board, Entry)))
         .outerjoin(FactSheet, team_and_track)
-        .where(Submission.id.in_(_standing_submissions(board)), _competes(board))
+        .where(Submission.id.in_(standing_submissions(board, board.phase.entry)), _competes(board))
     )
     entries = [
         BoardEntry(
@@ -124,7 +124,7 @@ def standing_submission(db: Session, viewer: User, team: Team, board: Board) -> 
         viewer, board.challenge, board.phase
     ):
         return None
-    return db.scalar(_standing_submissions(board, Submission.team_id == team.id))
+    return db.scalar(standing_submissions(board, board.phase.entry, Submission.team_id == team.id))
 
 
 def _references(db: Session, board: Board) -> list[BoardEntry]:
@@ -143,7 +143,9 @@ def _references(db: Session, board: Board) -> list[BoardEntry]:
     ]
 
 
-def _standing_submissions(board: Board, *conditions: ColumnElement[bool]) -> Select[int]:
+def standing_submissions(
+    board: Board, rule: EntryRule, *conditions: ColumnElement[bool]
+) -> Select[int]:
     choice = Entry.chosen_submission_id
     chosen = select(choice).where(_on(board, Entry), choice.is_not(None))
     orders: dict[EntryRule, list[ColumnElement[Any]]] = {
@@ -151,9 +153,7 @@ def _standing_submissions(board: Board, *conditions: ColumnElement[bool]) -> Sel
         EntryRule.LATEST: [Submission.id.desc()],
         EntryRule.CHOSEN: [Submission.id.in_(chosen).desc(), Submission.id.desc()],
     }
-    place = func.row_number().over(
-        partition_by=Submission.team_id, order_by=orders[board.phase.entry]
-    )
+    place = func.row_number().over(partition_by=Submission.team_id, order_by=orders[rule])
     scored = (
         select(Submission.id, place.label("place"))
         .where(_on(board, Submission), Submission.status == Status.SCORED, *conditions)

@@ -13,6 +13,7 @@ from hdrboard_server.models.challenges import (
     Track,
     Visibility,
 )
+from hdrboard_server.models.installation import Installation
 from hdrboard_server.models.jobs import ACTIVE, Job, JobKind, JobState, Worker
 from hdrboard_server.models.submissions import COUNTED, PENDING, Entry, Score, Status, Submission
 from hdrboard_server.models.teams import FactSheet, Membership, Team, TeamStatus
@@ -31,6 +32,7 @@ __all__ = [
     "Entry",
     "EntryRule",
     "FactSheet",
+    "Installation",
     "Job",
     "JobKind",
     "JobState",

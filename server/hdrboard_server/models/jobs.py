@@ -31,13 +31,17 @@ ACTIVE = (JobState.QUEUED, JobState.RUNNING)
 
 class Job(Base):
     __tablename__ = "jobs"
-    __table_args__ = (Index(None, "state", "queue", "is_bulk", "id"), Index(None, "kind"))
+    __table_args__ = (Index(None, "state", "queue", "is_bulk", "turn", "id"), Index(None, "kind"))
 
     id: Mapped[Id]
     kind: Mapped[JobKind]
     queue: Mapped[str]
     is_bulk: Mapped[bool] = mapped_column(default=False)
     """Waits until no fresh job does."""
+    turn: Mapped[int] = mapped_column(server_default="0")
+    """See `jobs.fairness`."""
+    not_before: Mapped[datetime | None]
+    """When its last worker, which may be what is at fault, can try again. Others can at once."""
     challenge_id: Mapped[int] = mapped_column(ForeignKey("challenges.id"))
     submission_id: Mapped[int | None] = mapped_column(ForeignKey("submissions.id"), index=True)
     split_id: Mapped[int | None] = mapped_column(
@@ -47,7 +51,7 @@ class Job(Base):
         ForeignKey("baseline_runs.id", ondelete="SET NULL"), index=True
     )
     archive_key: Mapped[str]
-    """What the job reads or, when it runs a baseline, writes."""
+    """What the job reads or, when it runs a baseline, writes. Blank once that is deleted."""
     state: Mapped[JobState] = mapped_column(default=JobState.QUEUED)
     attempt: Mapped[int] = mapped_column(default=0)
     """Rises with each claim, so a worker that lost the job can no longer write to it."""

@@ -1,7 +1,7 @@
 from enum import StrEnum, auto
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index
+from sqlalchemy import ForeignKey, Index, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from hdrboard_server.models.accounts import User
@@ -45,6 +45,7 @@ class Submission(Base):
     created_at: Mapped[Created]
     file_name: Mapped[str]
     archive_key: Mapped[str]
+    archive_deleted: Mapped[bool] = mapped_column(server_default=false())
     archive_size: Mapped[ByteCount]
     archive_sha256: Mapped[str]
     readme: Mapped[dict[str, Any]] = mapped_column(default=dict)

@@ -1,7 +1,7 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Body
-from fastapi.responses import FileResponse, StreamingResponse
+from fastapi import APIRouter, Body, Response
+from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
 from hdrboard_server.challenges.api import AnnouncementView
@@ -24,6 +24,7 @@ from hdrboard_server.web.dependencies import (
     TheSubmission,
     ThisSite,
 )
+from hdrboard_server.web.downloads import StoredFile
 
 router = APIRouter(tags=["Organizers"])
 
@@ -102,10 +103,10 @@ def list_scorings(db: Db, me: Me, submission: TheSubmission) -> list[ScoreView]:
     return views.score_history(db, me, submission)
 
 
-@router.get("/submissions/{submission_id}/archive", response_class=FileResponse)
-def download_archive(site: ThisSite, db: Db, me: Me, submission: TheSubmission) -> FileResponse:
-    path = site.storage.path(service.archive_key(db, me, submission))
-    return FileResponse(path, filename=f"submission-{submission.id}.zip")
+@router.get("/submissions/{submission_id}/archive", response_class=StreamingResponse)
+def download_archive(db: Db, me: Me, submission: TheSubmission) -> Response:
+    key = service.archive_key(db, me, submission)
+    return StoredFile(key, f"submission-{submission.id}.zip")
 
 
 @router.post("/submissions/{submission_id}/retry", status_code=204)

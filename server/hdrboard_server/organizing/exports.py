@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session, selectinload
 from hdrboard_scoring.catalog import METRIC_LABELS
 from hdrboard_scoring.readme import Readme
 from hdrboard_server.challenges.service import boards
+from hdrboard_server.database import take_time
 from hdrboard_server.leaderboards.service import build
 from hdrboard_server.models import (
     AuditEvent,
@@ -40,6 +41,7 @@ def export(
 
     def rows() -> Iterator[Row]:
         with site.session() as reader:
+            take_time(reader.connection())  # the rows are read at the pace of the download
             yield from TABLES[table](reader, reader.get_one(Challenge, challenge.id))
 
     return as_csv(rows()) if format == "csv" else as_json(rows())

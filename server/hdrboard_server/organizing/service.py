@@ -23,7 +23,7 @@ from hdrboard_server.organizing import audit
 from hdrboard_server.paging import Page, paged
 from hdrboard_server.site import Site
 from hdrboard_server.submissions.scoring import requeue
-from hdrboard_server.submissions.service import entry_of
+from hdrboard_server.submissions.service import entry_of, require_archive
 from hdrboard_server.text import identity, one_line, paragraphs
 from hdrboard_server.visibility import organizes, require_organizer
 
@@ -95,11 +95,14 @@ def retry(site: Site, db: Session, actor: User, submission: Submission) -> None:
     with audit.action(db, actor, submission.team.challenge, f"Retried submission {submission.id}"):
         if submission.status not in (Status.FAILED, Status.INVALID):
             raise Conflict("Only a failed or invalid submission can be scored again.")
+        require_archive(submission)
         requeue(db, submission.phase, Submission.id == submission.id)
     site.broker.wake()
 
 
 def archive_key(db: Session, actor: User, submission: Submission) -> str:
+    require_organizer(actor, submission.team.challenge)
+    require_archive(submission)
     summary = f"Downloaded the archive of submission {submission.id}"
     audit.record_reading(db, actor, submission.team.challenge, summary)
     return submission.archive_key

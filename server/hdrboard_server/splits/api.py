@@ -1,9 +1,8 @@
-from fastapi import APIRouter
-from fastapi.responses import FileResponse
+from fastapi import APIRouter, Response
+from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from hdrboard_server.clock import now
-from hdrboard_server.site import Site
 from hdrboard_server.splits import service
 from hdrboard_server.splits.data import part_key
 from hdrboard_server.splits.service import Download
@@ -18,6 +17,7 @@ from hdrboard_server.web.dependencies import (
     TheSplit,
     ThisSite,
 )
+from hdrboard_server.web.downloads import StoredFile
 
 router = APIRouter(tags=["Data"])
 
@@ -46,11 +46,11 @@ def list_inputs(board: TheBoard) -> list[Download]:
     return service.board_downloads(board)
 
 
-@router.get(BOARD + "/downloads/{name}", response_class=FileResponse)
-def download_inputs(site: ThisSite, db: Db, me: Me, board: TheBoard, name: str) -> FileResponse:
+@router.get(BOARD + "/downloads/{name}", response_class=StreamingResponse)
+def download_inputs(db: Db, me: Me, board: TheBoard, name: str) -> Response:
     """For approved teams. A `Range` header resumes."""
     offered = service.board_downloads(board)
-    return _send(site, service.get_download(db, me, board.challenge, offered, name))
+    return _send(service.get_download(db, me, board.challenge, offered, name))
 
 
 @router.get(CHALLENGE + "/training-data")
@@ -60,18 +60,14 @@ def list_training_data(challenge: TheChallenge) -> list[Download]:
     ]
 
 
-@router.get(CHALLENGE + "/splits/{split}/downloads/{name}", response_class=FileResponse)
+@router.get(CHALLENGE + "/splits/{split}/downloads/{name}", response_class=StreamingResponse)
 def download_training_data(
-    site: ThisSite, db: Db, me: Me, challenge: TheChallenge, split: TheSplit, name: str
-) -> FileResponse:
+    db: Db, me: Me, challenge: TheChallenge, split: TheSplit, name: str
+) -> Response:
     """For approved teams, and only of a split that is marked as training data."""
     offered = service.training_downloads(challenge, split)
-    return _send(site, service.get_download(db, me, challenge, offered, name))
+    return _send(service.get_download(db, me, challenge, offered, name))
 
 
-def _send(site: Site, download: Download) -> FileResponse:
-    return FileResponse(
-        site.storage.path(part_key(download.sha256)),
-        filename=download.file_name,
-        headers={"etag": f'"{download.sha256}"'},
-    )
+def _send(download: Download) -> Response:
+    return StoredFile(part_key(download.sha256), download.file_name)

@@ -1,4 +1,4 @@
-"""Checks a split's files and copies them into storage. It needs no database."""
+"""Checks a split's files and lays them out for storage. It needs no database."""
 
 import hashlib
 from collections.abc import Iterator
@@ -10,13 +10,12 @@ from hdrboard_scoring.packing import content_of, write_zip
 from hdrboard_scoring.parallel import Progress
 from hdrboard_scoring.prepared import prepare_truth
 from hdrboard_server.splits.data import TRUTH_PART, Part, SplitData, part_key, truth_key
-from hdrboard_server.storage import Storage
 
 
 def import_split(
-    source: Path, storage: Storage, progress: Progress, label: str | None = None
+    source: Path, output: Path, progress: Progress, label: str | None = None
 ) -> SplitData:
-    """Raises `InvalidInput`, with every problem, and stores nothing unless the split is sound."""
+    """Raises `InvalidInput`, with every problem. Each file's path under `output` is its key."""
     dataset = Dataset(source, label=label)
     # A zip for each kind of input serves any track's choice of frames without a second copy.
     kinds = {Path(kind).stem: [kind] for kind in INPUT_FILES if kind in dataset.kinds}
@@ -29,22 +28,21 @@ def import_split(
                 yield f"{id}_{kind}", content_of(dataset.file(id, kind))
             progress(done, passes * count)
 
-    with storage.scratch_folder() as scratch:
-        folder = scratch / "truth"
-        folder.mkdir()
-        truth = prepare_truth(dataset, folder, lambda done, _: progress(done, passes * count))
-        storage.keep(folder, truth_key(truth.digest))
-        parts = {}
-        for earlier_passes, part in enumerate(kinds, start=1):
-            write_zip(scratch / part, files(part, earlier_passes))
-            parts[part] = _keep_part(storage, scratch / part)
+    (folder := output / "unnamed").mkdir()
+    truth = prepare_truth(dataset, folder, lambda done, _: progress(done, passes * count))
+    _name(folder, output / truth_key(truth.digest))
+    parts = {}
+    for earlier_passes, part in enumerate(kinds, start=1):
+        write_zip(path := output / part, files(part, earlier_passes))
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        parts[part] = Part(sha256=digest, size=path.stat().st_size)
+        _name(path, output / part_key(digest))
     return SplitData(
         truth_digest=truth.digest, sizes=truth.sizes, fingerprints=truth.fingerprints, parts=parts
     )
 
 
-def _keep_part(storage: Storage, path: Path) -> Part:
-    with path.open("rb") as file:
-        part = Part(sha256=hashlib.file_digest(file, "sha256").hexdigest(), size=file.tell())
-    storage.keep(path, part_key(part["sha256"]))
-    return part
+def _name(path: Path, target: Path) -> None:
+    target.parent.mkdir(exist_ok=True)
+    path.replace(target)

@@ -6,9 +6,8 @@ from sqlalchemy.orm import Session
 from hdrboard_server.baselines.runs import reconcile
 from hdrboard_server.errors import Invalid
 from hdrboard_server.jobs import service as jobs
-from hdrboard_server.models import ACTIVE, Challenge, Job, JobKind, Split, User
+from hdrboard_server.models import Challenge, Job, JobKind, Split, User
 from hdrboard_server.organizing import audit
-from hdrboard_server.site import Site
 from hdrboard_server.splits.data import SplitData
 from hdrboard_server.splits.service import attach, check_splits
 from hdrboard_server.submissions.scoring import rescore_outdated
@@ -32,13 +31,6 @@ def record_import(db: Session, job: Job, data: SplitData) -> None:
     changes += rescore_outdated(db, job.challenge) + reconcile(db, job.challenge)
     if changes:
         audit.record(db, job.challenge, None, "\n".join(changes))
-
-
-def remove_imported_archives(site: Site, db: Session) -> None:
-    """An import copies what it accepts, so the uploaded zip is of no more use."""
-    ended = select(Job.archive_key).where(Job.kind == JobKind.IMPORT, Job.state.not_in(ACTIVE))
-    for key in db.scalars(ended).all():
-        site.storage.remove(key)
 
 
 def latest_imports(db: Session, challenge: Challenge) -> dict[int | None, Job]:

@@ -17,6 +17,8 @@ from hdrboard_server.models import (
     Submission,
 )
 
+ARCHIVE_DELETED = "This submission's zip is older than the site keeps them, and has been deleted."
+
 
 class Result(TypedDict):
     means: dict[str, float]
@@ -69,6 +71,17 @@ def rescore_outdated(db: Session, challenge: Challenge) -> list[str]:
 
 def requeue(db: Session, phase: Phase, condition: ColumnElement[bool]) -> int:
     selected = (Submission.phase_id == phase.id) & condition
+    # Its earlier scores stay on record, but cannot stand beside scores on other ground truth.
+    db.execute(
+        update(Submission)
+        .where(selected, Submission.archive_deleted)
+        .values(
+            status=Status.FAILED,
+            means=None,
+            problems=[f"It cannot be scored on the new ground truth. {ARCHIVE_DELETED}"],
+        )
+    )
+    selected &= ~Submission.archive_deleted
     rows = db.execute(
         select(Submission.id, Submission.archive_key).where(selected).order_by(Submission.id)
     ).all()

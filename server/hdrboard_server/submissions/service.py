@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from hdrboard_server.challenges.service import Board
 from hdrboard_server.clock import now, spell
-from hdrboard_server.errors import Conflict, Forbidden, NotFound
+from hdrboard_server.errors import Conflict, Forbidden, Gone, NotFound
 from hdrboard_server.jobs import service as jobs
 from hdrboard_server.locking import changing
 from hdrboard_server.models import (
@@ -24,6 +24,7 @@ from hdrboard_server.models import (
     User,
 )
 from hdrboard_server.submissions.quota import Quota, quota_of
+from hdrboard_server.submissions.scoring import ARCHIVE_DELETED
 from hdrboard_server.teams.service import require_approved_team, team_of
 from hdrboard_server.visibility import organizes
 
@@ -86,7 +87,14 @@ def add(db: Session, user: User, board: Board, begun_at: datetime, archive: Arch
     )
     db.add(submission)
     db.flush()
-    jobs.add(db, JobKind.SCORE, board.challenge.id, archive.key, submission_id=submission.id)
+    jobs.add(
+        db,
+        JobKind.SCORE,
+        board.challenge.id,
+        archive.key,
+        submission_id=submission.id,
+        team_id=submission.team_id,
+    )
     return submission
 
 
@@ -126,7 +134,13 @@ def choose(db: Session, user: User, submission: Submission) -> None:
             raise Forbidden("The phase is over, so its entries are final.")
         if submission.status not in COUNTED:  # one still in the queue may be, to beat the deadline
             raise Conflict(f"This submission is {submission.status}, so it cannot be chosen.")
+        require_archive(submission)
         entry_of(db, submission.team, board_of(submission)).chosen_submission_id = submission.id
+
+
+def require_archive(submission: Submission) -> None:
+    if submission.archive_deleted:
+        raise Gone(ARCHIVE_DELETED)
 
 
 def entry_of(db: Session, team: Team, board: Board) -> Entry:

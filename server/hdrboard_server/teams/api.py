@@ -1,7 +1,7 @@
 from typing import Annotated, Self
 
 from fastapi import APIRouter, Body, Depends, File, Request, UploadFile
-from fastapi.responses import FileResponse
+from fastapi.responses import Response, StreamingResponse
 from pydantic import BaseModel, Field
 
 from hdrboard_server.errors import WrongMediaType
@@ -17,6 +17,7 @@ from hdrboard_server.web.dependencies import (
     TheTrack,
     ThisSite,
 )
+from hdrboard_server.web.downloads import StoredFile
 
 router = APIRouter(prefix=CHALLENGE, tags=["Teams"])
 
@@ -115,10 +116,10 @@ def save_fact_sheet(
     return fact_sheets.save(site, db, me, challenge, track, form, form.pdf_bytes())
 
 
-@router.get("/tracks/{track}/teams/{team_id}/fact-sheet", response_class=FileResponse)
+@router.get("/tracks/{track}/teams/{team_id}/fact-sheet", response_class=StreamingResponse)
 def download_fact_sheet(
-    site: ThisSite, db: Db, me: Me, challenge: TheChallenge, track: TheTrack, team_id: RowId
-) -> FileResponse:
+    db: Db, me: Me, challenge: TheChallenge, track: TheTrack, team_id: RowId
+) -> Response:
     """For the team itself and the organizers."""
     key = fact_sheets.pdf_key(db, me, challenge, team_id, track)
-    return FileResponse(site.storage.path(key), filename=f"team-{team_id}-{track.slug}.pdf")
+    return StoredFile(key, f"team-{team_id}-{track.slug}.pdf")

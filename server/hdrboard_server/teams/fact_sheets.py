@@ -13,6 +13,7 @@ from hdrboard_server.errors import Invalid, NotFound
 from hdrboard_server.locking import changing
 from hdrboard_server.models import Challenge, FactSheet, Team, Track, User
 from hdrboard_server.organizing import audit
+from hdrboard_server.periodic import surviving
 from hdrboard_server.site import Site
 from hdrboard_server.teams.service import get_team, require_approved_team, team_of
 from hdrboard_server.text import one_line
@@ -61,13 +62,15 @@ def save(
     if not re.match(r"https?://|$", changes.get("code_url", ""), re.IGNORECASE):
         raise Invalid("The link to the code must start with https:// or http://.")
     if pdf:
+        db.commit()  # no transaction waits for storage
         changes["pdf_key"] = _store_pdf(site, pdf)
     with changing(db, challenge.id):
         earlier = db.get(FactSheet, (team.id, track.id))
         replaced_key = earlier.pdf_key if earlier and pdf else None
         sheet = db.merge(FactSheet(team_id=team.id, track_id=track.id, updated_at=now(), **changes))
     if replaced_key:
-        site.storage.remove(replaced_key)
+        with surviving():  # the new sheet is saved, whatever becomes of the old file
+            site.storage.remove(replaced_key)
     return sheet
 
 
@@ -90,7 +93,5 @@ def _store_pdf(site: Site, pdf: bytes) -> str:
     if b"%PDF-" not in pdf[:1024]:
         raise Invalid("The fact sheet is not a PDF. Export it as one.")
     key = f"fact-sheets/{uuid4().hex}.pdf"
-    with site.storage.new_file() as file:
-        file.write(pdf)
-        site.storage.keep(file.path, key)
+    site.storage.write(key, pdf)
     return key

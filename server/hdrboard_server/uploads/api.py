@@ -7,6 +7,7 @@ from hdrboard_server.submissions.views import SubmissionView, view_one
 from hdrboard_server.uploads import service
 from hdrboard_server.uploads.receiving import RAW_BODY_IN_OPENAPI, UNLIMITED_BODY, Body
 from hdrboard_server.web.dependencies import BOARD, Db, Me, TheBoard, ThisSite
+from hdrboard_server.web.turns import MyTurn
 
 router = APIRouter(tags=["Submissions"])
 
@@ -20,18 +21,24 @@ router = APIRouter(tags=["Submissions"])
     },
 )
 async def submit(
-    request: Request, response: Response, site: ThisSite, db: Db, me: Me, board: TheBoard
+    request: Request,
+    response: Response,
+    site: ThisSite,
+    db: Db,
+    turn: MyTurn,
+    me: Me,
+    board: TheBoard,
 ) -> SubmissionView:
     """Send a zip of results as the raw body. The 202 means that it is safely stored."""
     if request.headers.get("content-type", "").startswith("multipart/"):
         raise WrongMediaType("Send the zip as the raw body: with curl, -X POST -T FILE, not -F.")
     begun_at, body = now(), Body(request, site.settings.stall_seconds)
     await run_in_threadpool(service.check_start, site, db, me, board, body.declared_size)
-    await run_in_threadpool(db.commit)  # no connection is held while the body arrives
-    with site.storage.new_file() as file:
+    await turn.step_aside(db)
+    with site.storage.scratch.new_file() as file:
         await body.copy_to(file, site.settings.max_archive_size + 1)
         if body.is_broken:
             raise Interrupted("The upload broke off, and nothing was submitted. Send it again.")
-        submission = await run_in_threadpool(service.submit, site, db, me, board, begun_at, file)
+        submission = await turn.store(service.submit, site, db, me, board, begun_at, file)
     response.headers["Location"] = f"/api/v1/submissions/{submission.id}"
     return await run_in_threadpool(view_one, db, me, submission)

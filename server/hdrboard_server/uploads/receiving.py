@@ -5,7 +5,7 @@ from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
-from hdrboard_server.storage import NewFile
+from hdrboard_server.storage.scratch import NewFile
 
 UNLIMITED_BODY = 2**62  # for routes that check the size themselves, after authentication
 RAW_BODY_IN_OPENAPI = {"schema": {"type": "string", "format": "binary"}}

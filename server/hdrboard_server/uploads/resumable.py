@@ -1,8 +1,11 @@
 """Uploads that arrive in pieces: immutable chunks, and an offset that only moves forward."""
 
 import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 from uuid import uuid4
 
 from sqlalchemy import delete, select, update
@@ -19,18 +22,18 @@ from hdrboard_server.models import (
     Upload,
     User,
 )
+from hdrboard_server.periodic import surviving
 from hdrboard_server.site import Site
 from hdrboard_server.splits.replacing import queue_import
-from hdrboard_server.storage import NewFile
+from hdrboard_server.storage.base import BLOCK_BYTES
+from hdrboard_server.storage.scratch import NewFile
 from hdrboard_server.submissions import service as submissions
-from hdrboard_server.uploads.service import accepting, check_size, check_start
+from hdrboard_server.uploads.service import accepting, check_size, check_start, log_accepted
 from hdrboard_server.visibility import require_organizer
 
 IDLE_LIFETIME = timedelta(hours=24)
 MAX_UNFINISHED = 20
 MAX_CHUNKS = 20_000
-
-_COPY_BYTES = 4 << 20
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,7 @@ def append(site: Site, db: Session, user: User, upload: Upload, piece: NewFile) 
     if offset + piece.size == upload.length:
         _finish(site, db, user, upload, piece)
         return
+    db.commit()  # no transaction waits for storage
     key = f"{_folder(upload.id)}/{uuid4().hex}"
     site.storage.keep(piece.path, key)
     try:
@@ -107,17 +111,18 @@ def append(site: Site, db: Session, user: User, upload: Upload, piece: NewFile) 
 def terminate(site: Site, db: Session, upload: Upload) -> None:
     db.delete(upload)
     db.commit()
-    site.storage.remove(_folder(upload.id))
+    _discard_chunks(site, upload.id)
 
 
 def remove_expired(site: Site, db: Session) -> None:
     db.execute(delete(Upload).where(Upload.expires_at <= now()))
     db.commit()
     # Listed before the query, so a folder that appears meanwhile is not taken for an orphan.
-    folders = [path.name for path in site.storage.path("uploads").glob("*")]
+    folders = {key.split("/")[1] for key in site.storage.sizes("uploads")}
     wanted = set(db.scalars(select(Upload.id).where(Upload.offset < Upload.length)))
-    for upload_id in set(folders) - wanted:
-        site.storage.remove(_folder(upload_id))
+    db.commit()
+    for upload_id in folders - wanted:
+        _discard_chunks(site, upload_id)
 
 
 def _begin(db: Session, user: User, file: Announced, **target: int) -> Upload:
@@ -140,26 +145,44 @@ def _finish(site: Site, db: Session, user: User, upload: Upload, last: NewFile) 
     target = upload.phase or db.get_one(Split, upload.split_id)
     keys = db.scalars(select(Chunk.key).filter_by(upload_id=upload.id).order_by(Chunk.offset)).all()
     db.commit()  # no connection is held while the pieces are joined
-    with site.storage.new_file() as whole:
+    with (
+        _joined(site, keys, last) as whole,
+        accepting(site, db, target.challenge_id, whole, upload.file_name) as archive,
+    ):
+        _advance(db, upload_id, offset, last.size)
+        if isinstance(target, Split):
+            queue_import(db, user, target, archive.key)
+        else:
+            challenge = db.get_one(Challenge, target.challenge_id)
+            board = Board(challenge, db.get_one(Track, upload.track_id), target)
+            submission = submissions.add(db, user, board, upload.created_at, archive)
+            if submission.team_id != upload.team_id:
+                raise Forbidden("You have changed teams since this upload began.")
+            upload.submission_id = submission.id
+        db.execute(delete(Chunk).filter_by(upload_id=upload.id))
+    if upload.submission_id:
+        log_accepted(upload.submission_id, upload.length)
+    _discard_chunks(site, upload.id)
+
+
+@contextmanager
+def _joined(site: Site, keys: Sequence[str], last: NewFile) -> Iterator[NewFile]:
+    if not keys:
+        yield last
+        return
+    with site.storage.scratch.new_file() as whole, last.path.open("rb") as tail:
         try:
-            for path in (*map(site.storage.path, keys), last.path):
-                with path.open("rb") as piece:
-                    shutil.copyfileobj(piece, whole, _COPY_BYTES)
+            for block in chain.from_iterable(map(site.storage.read, keys)):
+                whole.write(block)
         except FileNotFoundError:
             raise Conflict("Another request has finished or discarded this upload.") from None
-        with accepting(site, db, target.challenge_id, whole, upload.file_name) as archive:
-            _advance(db, upload_id, offset, last.size)
-            if isinstance(target, Split):
-                queue_import(db, user, target, archive.key)
-            else:
-                challenge = db.get_one(Challenge, target.challenge_id)
-                board = Board(challenge, db.get_one(Track, upload.track_id), target)
-                submission = submissions.add(db, user, board, upload.created_at, archive)
-                if submission.team_id != upload.team_id:
-                    raise Forbidden("You have changed teams since this upload began.")
-                upload.submission_id = submission.id
-            db.execute(delete(Chunk).filter_by(upload_id=upload.id))
-    site.storage.remove(_folder(upload.id))
+        shutil.copyfileobj(tail, whole, BLOCK_BYTES)
+        yield whole
+
+
+def _discard_chunks(site: Site, upload_id: str) -> None:
+    with surviving():  # what is left here, `remove_expired` takes later
+        site.storage.remove_folder(_folder(upload_id))
 
 
 def _advance(db: Session, upload_id: str, offset: int, size: int) -> None:

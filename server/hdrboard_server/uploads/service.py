@@ -1,5 +1,6 @@
 """Turns a received file into a submission."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -12,11 +13,14 @@ from hdrboard_server.challenges.service import Board
 from hdrboard_server.clock import now
 from hdrboard_server.errors import Refusal, TooLarge
 from hdrboard_server.locking import changing
+from hdrboard_server.logs import about
 from hdrboard_server.models import Submission, Team, User
 from hdrboard_server.site import Site
-from hdrboard_server.storage import NewFile
+from hdrboard_server.storage.scratch import NewFile
 from hdrboard_server.submissions import service as submissions
 from hdrboard_server.submissions.service import Archive
+
+log = logging.getLogger(__name__)
 
 
 def check_size(size: int, limit: int) -> None:
@@ -55,4 +59,11 @@ def submit(
 ) -> Submission:
     check_size(file.size, site.settings.max_archive_size)
     with accepting(site, db, board.challenge.id, file, file_name="") as archive:
-        return submissions.add(db, user, board, begun_at, archive)
+        submission = submissions.add(db, user, board, begun_at, archive)
+    log_accepted(submission.id, file.size)
+    return submission
+
+
+def log_accepted(submission_id: int, size: int) -> None:
+    with about(submission_id=submission_id):
+        log.info("Accepted a submission of %s", format_bytes(size))

@@ -26,6 +26,7 @@ from hdrboard_server.web.dependencies import (
     TheSplit,
     ThisSite,
 )
+from hdrboard_server.web.turns import MyTurn
 
 VERSION = "1.0.0"
 MEDIA_TYPE = "application/offset+octet-stream"
@@ -146,6 +147,7 @@ async def append(
     request: Request,
     site: ThisSite,
     db: Db,
+    turn: MyTurn,
     me: Me,
     upload: MyUpload,
     upload_offset: Annotated[str, Header()] = "",
@@ -158,12 +160,12 @@ async def append(
         Body(request, site.settings.stall_seconds),
     )
     await run_in_threadpool(resumable.check_next, upload, offset, body.declared_size or 0)
-    await run_in_threadpool(db.commit)  # no connection is held while the body arrives
+    await turn.step_aside(db)
     while not (body.is_whole or body.is_broken):
-        with site.storage.new_file() as piece:
+        with site.storage.scratch.new_file() as piece:
             await body.copy_to(piece, min(_CHUNK_BYTES, upload.length - upload.offset + 1))
             if piece.size:
-                await run_in_threadpool(resumable.append, site, db, me, upload, piece)
+                await turn.store(resumable.append, site, db, me, upload, piece)
     return await run_in_threadpool(_describe, upload, 204)
 
 

@@ -17,6 +17,8 @@ from hdrboard_server.challenges import pages as challenges_pages
 from hdrboard_server.leaderboards import api as leaderboards_api
 from hdrboard_server.leaderboards import pages as leaderboards_pages
 from hdrboard_server.leaderboards.cache import BoardCache
+from hdrboard_server.operations import api as operations_api
+from hdrboard_server.operations.metrics import Metrics
 from hdrboard_server.organizing import api as organizing_api
 from hdrboard_server.organizing import pages as organizing_pages
 from hdrboard_server.site import Site
@@ -30,6 +32,7 @@ from hdrboard_server.uploads import api as uploads_api
 from hdrboard_server.uploads import tus
 from hdrboard_server.web import api_reference, problems
 from hdrboard_server.web.guard import Guard
+from hdrboard_server.web.turns import Limits
 
 MAX_BODY_BYTES = 1_000_000  # routes that take files set their own limits
 
@@ -74,14 +77,12 @@ def create_app(site: Site) -> Guard:
     )
     app.state.site = site
     app.state.boards = BoardCache(site)
+    app.state.limits = Limits()
+    app.state.metrics = Metrics(site)
     problems.install(app)
     app.add_middleware(tus.MethodOverride)
 
-    @app.get("/healthz", tags=["Site"])
-    def health() -> dict[str, str]:
-        """Answers while the server has a thread free to take a request."""
-        return {"status": "ok"}
-
+    app.include_router(operations_api.router)
     for feature in _API:
         app.include_router(feature.router, prefix="/api/v1", responses=problems.OPENAPI_RESPONSES)
     for feature in _PAGES:

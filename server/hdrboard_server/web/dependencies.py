@@ -15,6 +15,7 @@ from hdrboard_server.site import Site
 from hdrboard_server.submissions.service import get_submission
 from hdrboard_server.teams.service import get_team
 from hdrboard_server.visibility import require_organizer
+from hdrboard_server.web.turns import MyTurn
 
 SESSION_COOKIE = "hdrboard_session"
 CHALLENGE = "/challenges/{challenge}"
@@ -35,7 +36,7 @@ async def _site(request: Request) -> Site:
 ThisSite = Annotated[Site, Depends(_site)]
 
 
-def _session(site: ThisSite) -> Iterator[Session]:
+def _session(site: ThisSite, _turn: MyTurn) -> Iterator[Session]:
     with site.session() as db:
         yield db
 

@@ -1,5 +1,6 @@
-"""What every request passes first: the cross-site check, and the headers that lock pages down."""
+"""What every request passes first: the cross-site check, headers that lock pages down, a timer."""
 
+import time
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request
@@ -29,7 +30,7 @@ class Guard:
             return await self.app(scope, receive, send)
         scope["app"] = self.app
         request = Request(scope)
-        replaced = False
+        replaced, start = False, time.perf_counter()
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -38,6 +39,10 @@ class Guard:
                     headers.setdefault(name, value)
                 if scope["path"].startswith("/static/"):
                     headers["cache-control"] = "no-cache"
+                route = getattr(scope.get("route"), "path", "other")
+                self.app.state.metrics.count_request(
+                    scope["method"], route, message["status"], time.perf_counter() - start
+                )
             await send(message)
 
         async def refuse(status: HTTPStatus, detail: str) -> None:

@@ -1,5 +1,6 @@
 """Turns every error into an RFC 9457 problem document or, outside the API, into a page."""
 
+import logging
 import math
 from contextlib import suppress
 from http import HTTPStatus
@@ -10,17 +11,22 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import Response
 from pydantic import BaseModel
+from sqlalchemy.exc import DataError
 from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import MAX_BODY_SIZE_SCOPE_KEY
 
 from hdrboard_scoring.limits import format_bytes
 from hdrboard_scoring.problems import printable
 from hdrboard_server.clock import now
-from hdrboard_server.errors import NotAuthenticated, Refusal, TooMany
+from hdrboard_server.database import OUTAGES
+from hdrboard_server.errors import NotAuthenticated, Refusal, TooMany, Unavailable
 from hdrboard_server.web.dependencies import identify
 from hdrboard_server.web.rendering import Renderer, redirect
 
+log = logging.getLogger(__name__)
+
 MEDIA_TYPE = "application/problem+json"
+_OUTAGE_SECONDS = 10
 
 
 class Problem(BaseModel):
@@ -50,10 +56,26 @@ def install(app: FastAPI) -> None:
         response = answer(request, refusal.status, refusal.detail, refusal.problems)
         if isinstance(refusal, NotAuthenticated):
             response.headers["WWW-Authenticate"] = "Bearer"
+        if isinstance(refusal, Unavailable):
+            log.warning("%s %s", refusal.summary, str(refusal.__cause__ or "").partition("\n")[0])
+            response.headers["Retry-After"] = str(_OUTAGE_SECONDS)
         if isinstance(refusal, TooMany) and refusal.retry_at:
             seconds = (refusal.retry_at - now()).total_seconds()
             response.headers["Retry-After"] = str(max(math.ceil(seconds), 1))
         return response
+
+    def database_is_out(request: Request, error: Exception) -> Response:
+        refusal = Unavailable("database")
+        refusal.__cause__ = error.__cause__ or error
+        return refused(request, refusal)
+
+    for outage in OUTAGES:
+        app.add_exception_handler(outage, database_is_out)
+
+    @app.exception_handler(DataError)
+    def unstorable(request: Request, error: DataError) -> Response:
+        detail = "The request holds a NUL character, or a number that is out of range."
+        return answer(request, HTTPStatus.BAD_REQUEST, detail)  # PostgreSQL takes neither
 
     @app.exception_handler(RequestValidationError)
     def malformed(request: Request, error: RequestValidationError) -> Response:
@@ -92,8 +114,9 @@ def answer(
         return Response(problem.model_dump_json(), status, headers, MEDIA_TYPE)
     with request.app.state.site.session() as db:
         viewer = None
-        with suppress(Exception):  # the database may be what failed
-            viewer = identify(request, db)
+        if status != HTTPStatus.SERVICE_UNAVAILABLE:  # asking again would double the wait
+            with suppress(Exception):  # the database may be what failed
+                viewer = identify(request, db)
         return Renderer(request, viewer)("error.html", status, problem=problem)
 
 
