@@ -4,13 +4,17 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 PORT ?= 8000
 
-.PHONY: demo test lint benchmark constraints
+.PHONY: demo test test-production lint benchmark constraints
 
 demo: $(VENV)/.demo
 	$(BIN)/hdrboard demo --port $(PORT)
 
 test: $(VENV)/.dev
 	$(BIN)/pytest
+
+# Needs postgres, redis-server, weed (SeaweedFS), nginx, and docker compose without its engine.
+test-production: $(VENV)/.dev
+	$(BIN)/pytest --production tests/server tests/system
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -22,6 +26,7 @@ benchmark: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.scoring
 	$(BIN)/python -m benchmarks.memory
 	$(BIN)/python -m benchmarks.leaderboard
+	$(BIN)/python -m benchmarks.load
 	$(BIN)/python -m benchmarks.quality
 	$(BIN)/python -m benchmarks.inference
 
@@ -39,5 +44,5 @@ $(VENV)/.demo: pyproject.toml constraints.txt | $(BIN)/pip
 	touch $@
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(PIP) --editable '.[server,baselines,dev]'
+	$(PIP) --editable '.[postgres,baselines,dev]'
 	touch $@ $(VENV)/.demo

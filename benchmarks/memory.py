@@ -1,16 +1,18 @@
-"""Peak memory and time for small and 2 GB submissions, on Linux: python -m benchmarks.memory"""
+"""Time and peak memory as submissions grow, on both stacks: python -m benchmarks.memory [N...]"""
 
 import re
+import sys
 from pathlib import Path
+from statistics import median
 
 from benchmarks.cases import Case
-from benchmarks.harness import send_with_curl, served, timed
+from benchmarks.harness import clusters, scoring_seconds, send_with_curl, timed
 from hdrboard_cli import transfer
 from hdrboard_cli.client import Client
 from hdrboard_scoring.parallel import ignore_progress
 from tests.support.world import DEV
 
-CASES = [Case(60), Case(235)]
+COUNTS = [60, 201, 600]
 
 
 def peak_megabytes(process):
@@ -18,25 +20,48 @@ def peak_megabytes(process):
     return int(re.search(r"VmHWM:\s+(\d+) kB", status)[1]) * 1024 / 1e6
 
 
+def submit(world, archive, by_tus):
+    """The seconds that the upload and then the scoring took, and the scores."""
+    with Client(world.url, world.blue.token) as client:
+        if by_tus:
+            seconds, id = timed(lambda: transfer.upload(client, DEV, archive, ignore_progress))
+        else:
+            seconds, id = timed(lambda: send_with_curl(world, archive))
+        scores = client.wait(id, ignore_progress)["scores"]
+    return seconds, scoring_seconds(world, id), str(scores)
+
+
 def measure(case):
-    with served(case.reference) as world, Client(world.url, world.blue.token) as client:
-        curl, id = timed(lambda: send_with_curl(world, case.archive))
-        scoring, submission = timed(lambda: client.wait(id, ignore_progress))
-        tus, id = timed(lambda: transfer.upload(client, DEV, case.archive, ignore_progress))
-        assert submission["scores"] == world.blue.finished(id)["scores"] is not None
-        web = peak_megabytes(world.server.process)
-        workers = sum(map(peak_megabytes, world.server.process.children(recursive=True)))
-    times = " | ".join(f"{each:.1f} s" for each in (world.import_seconds, curl, tus, scoring))
-    return f"{times} | {web:.0f} MB | {workers:.0f} MB"
+    """The first submission also fetches the ground truth. The others alternate between stacks."""
+    rounds = 5 if case.count <= 60 else 1
+    with clusters(case.reference) as stacks:
+        runs = {name: [] for name in stacks}
+        for by_tus in [True] + [False] * rounds:
+            for name, cluster in stacks.items():
+                runs[name].append(submit(cluster.world, case.archive, by_tus))
+        assert len({scores for each in runs.values() for *_, scores in each} - {"None"}) == 1
+        for name, cluster in stacks.items():
+            (tus, first, _), *later = runs[name]
+            curl, scoring = (median(run[column] for run in later) for column in (0, 1))
+            worker = cluster.workers[0].process
+            memory = [
+                peak_megabytes(cluster.webs[0].process),
+                sum(map(peak_megabytes, [worker, *worker.children()])),
+            ]
+            times = [f"{each:.1f} s" for each in (cluster.import_seconds, curl, tus, first)]
+            yield " | ".join(
+                [name, *times, f"{scoring:.2f} s", *(f"{each:.0f} MB" for each in memory)]
+            )
 
 
-def main():
-    print("| Images | Zip | Import | curl | tus | Scoring | Web process | Worker and child |")
-    print("|--:|--:|--:|--:|--:|--:|--:|--:|")
-    for case in CASES:
-        size = case.make().archive.stat().st_size
-        print(f"| {case.count} | {size / 1e9:.2f} GB | {measure(case)} |", flush=True)
+def main(*counts):
+    print("| Images | Zip | Stack | Import | curl | tus | First scoring | Scoring | Web | Worker |")
+    print("|--:|--:|---|--:|--:|--:|--:|--:|--:|--:|")
+    for count in map(int, counts or COUNTS):
+        size = (case := Case(count).make()).archive.stat().st_size
+        for row in measure(case):
+            print(f"| {count} | {size / 1e9:.2f} GB | {row} |", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -9,13 +9,13 @@ import imagecodecs
 from sqlalchemy import select
 
 from benchmarks.cases import NTIRE, Case
-from benchmarks.harness import send_with_curl, served, timed
+from benchmarks.harness import scoring_seconds, send_with_curl, served, timed
 from hdrboard_cli.client import Client
 from hdrboard_scoring import score_submission
 from hdrboard_scoring.parallel import default_threads
 from hdrboard_scoring.png import parse_png
 from hdrboard_scoring.sources import list_members
-from hdrboard_server.models import Score, Submission
+from hdrboard_server.models import Score
 from tests.support.processes import hdrboard
 
 CASES = [
@@ -66,8 +66,7 @@ def measure(case):
             client.wait(id, lambda *_: None)
             with world.site.session() as db:
                 score = db.scalars(select(Score).filter_by(submission_id=id)).one()
-                accepted_at = db.get_one(Submission, id).created_at
-            seconds["server"].append((score.created_at - accepted_at).total_seconds())
+            seconds["server"].append(scoring_seconds(world, id))
             printed = run("command", lambda: hdrboard(*command))
             returned = run("python", lambda: score_submission(case.archive, case.reference))
             for means in (score.means, json.loads(printed.stdout), returned.means):

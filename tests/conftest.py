@@ -12,6 +12,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--examples", type=int, default=3, help="generated requests per API call")
+    parser.addoption(
+        "--production",
+        action="store_true",
+        help="run sites on real PostgreSQL, Redis and S3 servers, not on SQLite and local files",
+    )
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Real challenge data, photographs and reference values, which are not part of the project."""

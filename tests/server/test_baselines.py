@@ -20,7 +20,7 @@ from tests.support.world import CHALLENGE, DEV, DEV_MULTI, FINAL
 
 @pytest.fixture(scope="module")
 def gpu_sandbox():
-    with closing(Sandbox(tick_seconds=0.5, stall_seconds=120)) as sandbox:
+    with closing(Sandbox(tick_seconds=0.5)) as sandbox:
         yield sandbox
 
 
@@ -79,13 +79,9 @@ def test_a_baseline_is_given_its_frames_and_nothing_else(world):
     world.load(tracks=tracks(["denoise"]))
     with world.site.session() as db:
         job = db.scalars(select(Job).filter_by(kind=JobKind.RUN_BASELINE)).first()
-        arguments = HANDLERS[job.kind].arguments(world.site, db, job)
-        parts = job.baseline_run.split.parts
-    assert job.queue == "gpu"
-    assert [path.rpartition("/")[2] for path in arguments["inputs"]] == [
-        parts["medium"]["sha256"] + ".zip"
-    ]
-    assert "truth" not in str(arguments)
+        task = HANDLERS[job.kind].task(world.site, db, job)
+        medium = job.baseline_run.split.parts["medium"]["sha256"]
+    assert (job.queue, task.files, task.truth) == ("gpu", [f"parts/{medium}.zip"], None)
 
 
 @pytest.mark.parametrize(

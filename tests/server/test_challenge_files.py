@@ -117,8 +117,15 @@ def test_loading_or_saving_an_unchanged_challenge_changes_nothing(world, data):
 
     def state():
         with world.site.session() as db:
-            counters = db.execute(select(Challenge.revision, func.count()).join(AuditEvent)).one()
-        return counters, sorted(world.stored("")), world.boss.get(f"{CHALLENGE}/definition")
+            counters = (
+                db.scalar(select(Challenge.revision)),
+                db.scalar(select(func.count(AuditEvent.id))),
+            )
+        return (
+            counters,
+            sorted(world.stored("truth") + world.stored("parts")),
+            world.boss.get(f"{CHALLENGE}/definition"),
+        )
 
     before = state()
     assert world.load(**changes)[0] == "Nothing changed"
@@ -215,7 +222,7 @@ def test_a_hidden_phase_on_public_ground_truth_is_pointed_out(world, data):
 
 
 def test_loading_again_mends_lost_ground_truth(world, data):
-    for path in world.site.storage.path("truth").glob("*/1.npy"):
-        path.unlink()
+    for key in world.stored("truth")[::2]:
+        world.site.storage.remove(key)
     world.load()
     assert world.team("blue").scored(data.validation.zip())["scores"] == data.validation.displayed()

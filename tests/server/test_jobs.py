@@ -5,6 +5,7 @@ from contextlib import closing
 from datetime import timedelta
 
 import pytest
+import redis
 
 from hdrboard_server import housekeeping
 from hdrboard_server.jobs import service as jobs
@@ -29,6 +30,9 @@ def team(world, data):
 
 
 def messages(world):
+    if url := world.site.settings.redis_url.get_secret_value():
+        with redis.Redis.from_url(url) as client:
+            return client.llen("cpu")
     with closing(sqlite3.connect(world.site.settings.data / "broker.sqlite3")) as broker:
         return broker.execute("SELECT count(*) FROM kombu_message").fetchone()[0]
 
@@ -84,20 +88,50 @@ def test_shutdowns_are_not_failures(team, db):
 
 def test_a_fault_in_storage_is_not_blamed_on_the_team(world, team, monkeypatch):
     monkeypatch.setattr(jobs, "MAX_FAILURES", 1)
-    world.stored("archives")[0].unlink()
+    world.site.storage.remove(world.stored("archives")[0])
     world.work()
     submission = team.get(team.path)
     assert submission["status"] == "failed"
     assert str(world.site.settings.data) not in str(submission)
 
 
-def test_the_sweep_makes_up_for_lost_messages_only_while_work_waits(world, team):
-    before = messages(world)
-    housekeeping.sweep(world.site)
-    assert messages(world) == before + 1
-    world.work()
-    housekeeping.sweep(world.site)
-    assert messages(world) == before + 1
+def test_a_burst_and_a_rescore_do_not_starve_other_teams(world, data, db):
+    def take():
+        claim = jobs.claim_next(db, "cpu", "a", LONG)
+        return claim, world.boss.get(f"/submissions/{claim.submission_id}")["team"][0]
+
+    early, burst, late, later = map(world.team, ("early", "burst", "late", "zed"))
+    for _ in range(3):
+        early.scored(data.validation.zip())
+    world.load(splits={"validation": str(data.corrected.path)})
+    for _ in range(6):
+        burst.submit(b"zip")
+    for _ in range(2):
+        jobs.refuse(db, take()[0], ["invalid"])
+    running, _ = take()
+    first, *_ = late.submit(b"zip"), late.submit(b"zip"), later.submit(b"zip")
+    assert late.get(f"/submissions/{first}")["progress"]["place"] == 2
+    jobs.refuse(db, running, ["invalid"])
+    assert "".join(take()[1] for _ in range(9)) == "BLZBLBEEE"
+
+
+def test_a_paused_burst_waits_for_its_worker_alone_and_keeps_its_turns(world, db):
+    burst = world.team("burst")
+    for _ in range(4):
+        burst.submit(b"zip")
+    while claim := jobs.claim_next(db, "cpu", "sick", LONG):
+        jobs.release(db, claim, pause=LONG)
+    other = world.team("red").submit(b"zip")
+    assert [jobs.claim_next(db, "cpu", "well", LONG).submission_id for _ in range(2)][1] == other
+
+
+def test_a_job_that_fails_twice_lets_the_others_by(world, team, db):
+    other = world.team("red").submit(b"zip")
+    for _ in range(2):
+        claim = jobs.claim_next(db, "cpu", "a", LONG)
+        assert claim.submission_id != other
+        jobs.fail(db, claim)
+    assert jobs.claim_next(db, "cpu", "a", LONG).submission_id == other
 
 
 def test_old_messages_are_pruned(world, monkeypatch):

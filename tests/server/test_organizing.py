@@ -96,7 +96,7 @@ def test_replacing_ground_truth_from_the_console(world, data):
     assert "refused" not in upload_split(world, "validation", data.corrected.contents())
     assert world.entries()[0]["scores"] == data.validation.displayed(against=data.corrected)
     housekeeping.tidy(world.site)
-    assert [path.read_bytes() for path in world.stored("archives")] == [archive]
+    assert list(map(world.content, world.stored("archives"))) == [archive]
 
 
 def test_an_upload_that_would_leak_ground_truth_is_refused(world, data):

@@ -2,24 +2,24 @@ import stat
 from datetime import UTC, datetime
 
 import pytest
-from alembic import command
 from alembic.autogenerate import compare_metadata
-from alembic.config import Config
 from alembic.migration import MigrationContext
-from sqlalchemy import MetaData, select
+from sqlalchemy import MetaData, insert, select
+from sqlalchemy.exc import IntegrityError
 
-from hdrboard_server.database import connect, migrate
+from hdrboard_server.database import connect_sqlite, migrate
 from hdrboard_server.errors import Conflict
-from hdrboard_server.models import Base, Track
+from hdrboard_server.models import Base, Membership, Track
 
 
 def test_migrations_build_what_the_models_describe(empty_world):
     with empty_world.site.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
-        assert connection.exec_driver_sql("PRAGMA foreign_keys").scalar() == 1
+        with pytest.raises(IntegrityError):
+            connection.execute(insert(Membership).values(team_id=1, user_id=1))
 
 
-def test_secrets_are_private_and_hashed(world):
+def test_secrets_are_private_and_hashed(embedded, world):
     folder = world.site.settings.data
     databases = list(folder.glob("hdrboard.sqlite3*"))
     assert len(databases) == 3
@@ -39,12 +39,10 @@ def test_a_database_from_a_newer_release_is_left_alone(empty_world):
         migrate(empty_world.site.engine)
 
 
-def test_a_site_from_before_baselines_opens_whole(tmp_path):
-    engine, config = connect(tmp_path / "site.sqlite3"), Config()
-    config.set_main_option("script_location", "hdrboard_migrations:")
+def test_a_site_of_the_first_schema_opens_whole(tmp_path):
+    engine = connect_sqlite(tmp_path / "site.sqlite3")
+    migrate(engine, "1")
     with engine.begin() as connection:
-        config.attributes["connection"] = connection
-        command.upgrade(config, "1")
         old = MetaData()
         old.reflect(connection)
         samples = {int: 1, bool: True, str: "1", datetime: datetime(2027, 1, 1, tzinfo=UTC)}

@@ -34,7 +34,7 @@ def test_a_score_keeps_its_images_and_its_provenance(world, data):
     assert scoring["means"] == pytest.approx(data.validation.expected(), abs=1e-9)
     assert list(scoring["images"]) == ["0000", "0001", "0002"]
     assert scoring["scorer_version"] == __version__
-    assert world.site.storage.path(f"truth/{scoring['truth_digest']}").is_dir()
+    assert world.stored(f"truth/{scoring['truth_digest']}")
 
 
 def test_an_invalid_zip_says_why_and_never_ranks(world, data):
@@ -94,15 +94,15 @@ def test_refusals_come_before_the_first_byte(world):
 @pytest.mark.parametrize("settings", [{"max_archive_size": "10kB"}])
 def test_a_body_of_unknown_length_is_cut_off_at_the_limit(world):
     assert world.team("blue").send(iter([bytes(6000)] * 2)).status_code == 413
-    assert world.stored("archives") == world.stored("scratch") == []
+    assert world.stored("archives") == world.unfinished() == []
 
 
 def test_a_broken_upload_leaves_nothing(world):
     team = world.team("blue")
     with begin_request(world, team, 1000) as connection:
         connection.sendall(bytes(500))
-        eventually(lambda: world.stored("scratch"))
-    eventually(lambda: not world.stored("scratch"))
+        eventually(lambda: world.unfinished())
+    eventually(lambda: not world.unfinished())
     assert team.get(f"{DEV}/submissions")["items"] == []
 
 

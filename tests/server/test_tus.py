@@ -160,15 +160,16 @@ def test_abandoned_uploads_are_cleaned_up_and_live_ones_kept(world, team):
     live = Upload(team, 4)
     live.patch(0, b"xy")
     world.site.broker.wake()
-    litter = world.site.storage.path("scratch/killed")
+    litter = world.site.storage.scratch.root / "killed"
     litter.mkdir()
     os.utime(litter, (0, 0))
 
     assert abandoned.head().status_code == 410
-    with world.site.storage.new_file() as in_use:
+    with world.site.storage.scratch.new_file() as in_use:
+        os.utime(in_use.path.parent, (0, 0))
         housekeeping.tidy(world.site)
         assert (in_use.path.exists(), litter.exists()) == (True, False)
-    assert [path.read_bytes() for path in world.stored("uploads")] == [b"xy"]
+    assert list(map(world.content, world.stored("uploads"))) == [b"xy"]
     assert live.patch(2, b"z!").status_code == 204
 
 

@@ -18,6 +18,7 @@ from hdrboard_server.models import (
     TeamStatus,
     User,
 )
+from hdrboard_server.operations.tables import continue_ids
 
 
 def add_crowd(site, slug, teams, submissions_each, waiting_each=0):
@@ -59,9 +60,12 @@ def add_crowd(site, slug, teams, submissions_each, waiting_each=0):
             }
 
         account = {"password_hash": "", "awaits_verification": False, "is_organizer": False}
-        add(User, (named(id) | account | {"email": id, "email_identity": id} for id in ids))
+        add(
+            User,
+            (named(id) | account | {"email": f"{id}", "email_identity": f"{id}"} for id in ids),
+        )
         team = {"challenge_id": challenge.id, "status": TeamStatus.APPROVED}
-        add(Team, (named(id) | team | {"invitation": id} for id in ids))
+        add(Team, (named(id) | team | {"invitation": f"{id}"} for id in ids))
         add(Membership, ({"team_id": id, "user_id": id} for id in ids))
         facts = dict.fromkeys(("code_url", "gpu", "ensemble", "extra_data"), "") | {
             "updated_at": now()
@@ -84,3 +88,4 @@ def add_crowd(site, slug, teams, submissions_each, waiting_each=0):
         }
         add(Job, (job | {"submission_id": id} for id in db.scalars(waiting)))
         challenge.revision += 1
+        continue_ids(db.connection())

@@ -11,6 +11,7 @@ from hdrboard_server.web.app import create_app
 from hdrboard_worker.runner import Runner
 from hdrboard_worker.sandbox import Sandbox
 from tests.support.processes import Server
+from tests.support.services import as_environment, missing_programs, running_services
 from tests.support.world import World
 
 
@@ -22,8 +23,31 @@ def _no_outside_settings(monkeypatch):
 
 @pytest.fixture(scope="session")
 def sandbox():
-    with closing(Sandbox(tick_seconds=0.5, stall_seconds=120)) as sandbox:
+    with closing(Sandbox(tick_seconds=0.5)) as sandbox:
         yield sandbox
+
+
+@pytest.fixture(scope="session")
+def services(request):
+    if not request.config.getoption("production"):
+        pytest.skip("it needs --production")
+    if missing := missing_programs():
+        pytest.fail(f"--production needs {', '.join(missing)}")
+    with running_services() as services:
+        yield services
+
+
+@pytest.fixture
+def stack(request):
+    """The settings that put a site on the stack under test."""
+    is_production = request.config.getoption("production")
+    return request.getfixturevalue("services").new_site() if is_production else {}
+
+
+@pytest.fixture
+def embedded(request):
+    if request.config.getoption("production"):
+        pytest.skip("it is about SQLite or local files")
 
 
 @pytest.fixture
@@ -33,11 +57,11 @@ def settings():
 
 
 @pytest.fixture
-def empty_world(tmp_path, data, sandbox, settings):
+def empty_world(tmp_path, data, sandbox, settings, stack):
     """A web server in this process. Jobs wait until the test calls `work()`."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        site = Site(Settings(data=tmp_path / "site", public_url=url, **settings))
+        site = Site(Settings(data=tmp_path / "site", public_url=url, **stack | settings))
         app = create_app(site)
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off"))
         thread = threading.Thread(target=server.run, args=([listener],))
@@ -60,20 +84,19 @@ def world(empty_world):
 
 
 @pytest.fixture
-def serve(tmp_path, data):
+def serve(tmp_path, data, stack):
     """Starts `hdrboard serve` with short leases, and returns its world."""
 
-    def start(*options, lease=3):
+    def start(*options, lease=3, **settings):
         folder = tmp_path / "my site?"  # such names must survive being put in URLs
-        server = Server(
-            tmp_path / "serve.log", *options, HDRBOARD_DATA=folder, HDRBOARD_LEASE_SECONDS=lease
-        )
-        stack.callback(server.close)
-        world = World(Site(Settings(data=folder)), server.url, data, tmp_path)
+        settings = {"data": folder, "lease_seconds": lease} | stack | settings
+        server = Server(tmp_path / "serve.log", *options, **as_environment(settings))
+        cleanup.callback(server.close)
+        world = World(Site(Settings(**settings)), server.url, data, tmp_path)
         world.server = server
-        stack.callback(world.site.engine.dispose)
-        stack.enter_context(world.cleanup)
+        cleanup.callback(world.site.engine.dispose)
+        cleanup.enter_context(world.cleanup)
         return world
 
-    with ExitStack() as stack:
+    with ExitStack() as cleanup:
         yield start

@@ -135,4 +135,10 @@ class World:
         return self.anonymous.get(f"{board}/leaderboard")["entries"]
 
     def stored(self, folder):
-        return [path for path in self.site.storage.path(folder).rglob("*") if path.is_file()]
+        return list(self.site.storage.sizes(folder))
+
+    def unfinished(self):
+        return list(self.site.storage.scratch.root.glob("*/*"))
+
+    def content(self, key):
+        return b"".join(self.site.storage.read(key))

@@ -2,12 +2,15 @@
 
 import hashlib
 import os
+import time
 from contextlib import closing
 
+import psutil
 import pytest
 
 from hdrboard_cli import transfer
 from hdrboard_cli.client import Client
+from hdrboard_server.database import is_postgres
 from hdrboard_worker.sandbox import Sandbox
 from tests.support.processes import Service, is_running
 from tests.support.world import DEV, eventually
@@ -55,7 +58,7 @@ def test_killing_the_child_the_worker_and_the_server_in_turn(serve):
     server.kill()
     eventually(lambda: not is_running(worker))
     child.resume()
-    (world.site.settings.data / "broker.sqlite3").unlink()
+    (world.site.settings.data / "broker.sqlite3").unlink(missing_ok=True)
     server.start()
     assert_scored_once(world, id)
     assert_scored_once(world, just_accepted)
@@ -71,7 +74,8 @@ def test_a_frozen_worker_loses_its_job_and_a_stopped_one_hands_it_back(serve, tm
     frozen = start_worker("frozen")
     id, child = hold_a_job_running(world, frozen)
     with world.site.engine.connect() as connection:
-        connection.exec_driver_sql("BEGIN IMMEDIATE")  # so that it freezes outside a write
+        if not is_postgres(connection):  # which ends a frozen writer's transaction by itself
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
         frozen.process.suspend()
     successor = start_worker("successor")
     assert_scored_once(world, id)
@@ -88,13 +92,33 @@ def test_a_frozen_worker_loses_its_job_and_a_stopped_one_hands_it_back(serve, tm
     assert not is_running(child)
 
 
+def test_the_child_is_given_no_credentials(monkeypatch):
+    for name in ("HDRBOARD_DATABASE_URL", "AWS_SECRET_ACCESS_KEY", "PGPASSWORD"):
+        monkeypatch.setenv(name, "a secret")
+    with closing(Sandbox(tick_seconds=1)) as sandbox:
+        assert "a secret" not in psutil.Process(sandbox._process.pid).environ().values()
+
+
+def test_a_stopping_server_finishes_the_upload_under_way(serve):
+    world = open_for_submissions(serve("--no-worker"))
+
+    def slowly():
+        yield b"first"
+        eventually(lambda: list(world.site.storage.scratch.root.iterdir()))
+        world.server.process.terminate()
+        time.sleep(1)
+        yield b"second"
+
+    assert world.blue.send(slowly()).status_code == 202
+    assert world.server.process.wait(20) == 0
+
+
 def test_a_hung_child_is_replaced(tmp_path):
     os.mkfifo(tmp_path / "manifest.json")  # reading it blocks for ever
-    arguments = {"archive": "", "truth": str(tmp_path), "other_phases": {}, "threads": 1}
-    arguments["allow_extra_ids"] = False
-    with closing(Sandbox(tick_seconds=0.05, stall_seconds=2)) as sandbox:
+    arguments = {"files": [""], "output": "", "truth": str(tmp_path), "threads": 1}
+    with closing(Sandbox(tick_seconds=0.05)) as sandbox:
         hung = sandbox._process
-        reply = sandbox.run({"operation": "score", "arguments": arguments}, lambda *_: True)
+        reply = sandbox.run({"operation": "score", "arguments": arguments}, lambda *_: True, 2)
         assert reply == {"error": "The child made no progress for 2 s."}
         assert (hung.poll(), sandbox._process.poll()) == (-9, None)
 
@@ -124,10 +148,16 @@ def test_an_upload_outlasts_a_killed_server_and_a_killed_client(serve, tmp_path,
     assert world.blue.get(f"/submissions/{id}")["sha256"] == digest
 
 
-def test_a_damaged_broker_mends_itself(serve):
-    world = open_for_submissions(serve())
+def test_a_damaged_broker_mends_itself(embedded, serve, tmp_path):
+    world = open_for_submissions(serve("--no-worker"))
+    worker = Service(tmp_path / "worker.log", "worker", **world.server.settings)
+    world.cleanup.callback(worker.close)
     assert_scored_once(world, world.blue.submit(world.data.validation.zip()))
     broker = world.site.settings.data / "broker.sqlite3"
     for damage in (lambda: broker.write_bytes(b"not a database" * 999), broker.unlink):
         damage()
+        worker.printed("Unrecoverable")
         assert_scored_once(world, world.blue.submit(world.data.validation.zip()))
+    time.sleep(1)  # for Celery to start again
+    worker.process.terminate()
+    assert worker.process.wait(20) == 0

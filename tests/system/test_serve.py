@@ -123,7 +123,7 @@ def test_a_teams_day_in_the_terminal(serve, data, tmp_path):
 
     score = f"{data.validation.expected()['psnr_mu']:.3f}"
     assert f"PSNR-µ {score} dB" in run("submit", folder).stdout
-    assert b"secret-model" not in world.stored("archives")[0].read_bytes()
+    assert b"secret-model" not in world.content(world.stored("archives")[0])
     assert re.search(rf"1 +\[bold\]Blue +{score} \(1\)", run("leaderboard").stdout)
 
     (tmp_path / "final.zip").write_bytes(data.test.zip())
