@@ -33,6 +33,9 @@ class Case:
     """Added to the results, in codes. It makes a 1900×1060 PNG 8.7 MB, which zlib only wraps in
     stored blocks. Without it the PNG is the real 7.2 MB, and is Huffman-coded a second time."""
 
+    distinct: int | None = None
+    """Later ids repeat the first so many images, which saves disk and changes no timing."""
+
     def __str__(self):
         packing = "deflated" if self.deflated else "stored"
         name = f"{self.count} of {self.width}×{self.height}, {self.encoder}, {packing}"
@@ -61,7 +64,15 @@ class Case:
         self.results.mkdir(exist_ok=True)
         frame = imagecodecs.png_decode((NTIRE / "full-size/0000.png").read_bytes())
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            list(pool.map(lambda number: self._write_image(frame, number), range(self.count)))
+            list(
+                pool.map(
+                    lambda number: self._write_image(frame, number),
+                    range(self.distinct or self.count),
+                )
+            )
+        for number in range(self.distinct or self.count, self.count):
+            for path in self.folder.glob(f"*/{number % self.distinct:04}*"):
+                path.with_name(f"{number:04}{path.name[4:]}").hardlink_to(path)
         partial = self.archive.with_suffix(".partial")
         method = zipfile.ZIP_DEFLATED if self.deflated else zipfile.ZIP_STORED
         with zipfile.ZipFile(partial, "w", method) as archive:

@@ -19,6 +19,7 @@ from tests.support.processes import Server, hdrboard
 from tests.support.services import running_services
 from tests.support.world import API, DEV, World
 
+STACKS = ("Embedded", "Production")
 CHALLENGE_FILE = """
 slug: hdr
 splits: {{validation: '{}'}}
@@ -48,11 +49,12 @@ def served(reference):
 
 
 @contextmanager
-def clusters(reference):
+def clusters(reference, names=STACKS):
     """By name, a site on each stack with one worker."""
     with TemporaryDirectory() as name, running_services() as production, ExitStack() as stack:
         made = {}
-        for title, services in {"Embedded": None, "Production": production}.items():
+        for title in names:
+            services = production if title == "Production" else None
             (folder := Path(name, title)).mkdir()
             made[title] = stack.enter_context(Cluster(folder, folder, None, services, workers=1))
             world = made[title].world

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.cases import Case
-from benchmarks.harness import clusters, scoring_seconds, send_with_curl, timed
+from benchmarks.harness import STACKS, clusters, scoring_seconds, send_with_curl, timed
 from hdrboard_cli import transfer
 from hdrboard_cli.client import Client
 from hdrboard_scoring.parallel import ignore_progress
@@ -31,10 +31,10 @@ def submit(world, archive, by_tus):
     return seconds, scoring_seconds(world, id), str(scores)
 
 
-def measure(case):
+def measure(case, names):
     """The first submission also fetches the ground truth. The others alternate between stacks."""
     rounds = 5 if case.count <= 60 else 1
-    with clusters(case.reference) as stacks:
+    with clusters(case.reference, names) as stacks:
         runs = {name: [] for name in stacks}
         for by_tus in [True] + [False] * rounds:
             for name, cluster in stacks.items():
@@ -58,8 +58,14 @@ def main(*counts):
     print("| Images | Zip | Stack | Import | curl | tus | First scoring | Scoring | Web | Worker |")
     print("|--:|--:|---|--:|--:|--:|--:|--:|--:|--:|")
     for count in map(int, counts or COUNTS):
-        size = (case := Case(count).make()).archive.stat().st_size
-        for row in measure(case):
+        size = (
+            (case := Case(count, deflated=False, distinct=min(count, 60)).make())
+            .archive.stat()
+            .st_size
+        )
+        # Side by side where there are rounds to alternate. Large sites would not both fit the disk.
+        groups = [STACKS] if count <= 60 else [[name] for name in STACKS]
+        for row in (row for names in groups for row in measure(case, names)):
             print(f"| {count} | {size / 1e9:.2f} GB | {row} |", flush=True)
 
 
