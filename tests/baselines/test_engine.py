@@ -67,10 +67,10 @@ def test_tiles_leave_no_seam(baseline):
 @pytest.mark.parametrize("name", [name for name in BASELINES if BASELINES[name].weights != "none"])
 def test_no_network_sees_past_its_declared_reach(name):
     """Far pixels matter too little for a seam to show that, but their gradient is not zero."""
-    method, count = ready(BASELINES[name]), len(BASELINES[name].inputs)
+    method = ready(BASELINES[name])
     margin = method.reach + method.stride
-    frames = torch.rand(1, count, 3, 16, 2 * margin + method.stride, requires_grad=True)
-    method(frames, torch.ones(1, count))[..., margin : margin + method.stride].sum().backward()
+    frames, gains = as_tensors(example(BASELINES[name], 16, 2 * margin + method.stride)[0], CPU)
+    method(frames.requires_grad_(), gains)[..., margin : margin + method.stride].sum().backward()
     columns = frames.grad.abs().sum((0, 1, 2, 3))
     assert columns[: method.stride].sum() == columns[-method.stride :].sum() == 0
     assert columns[margin // 2] > 0

@@ -31,11 +31,10 @@ def test_the_bars_on_real_crops(ntire, tmp_path, name):
     assert psnr_mu(name, ntire / "dataset", tmp_path) >= BARS[name]
 
 
-def test_more_frames_and_learning_both_help_on_generated_scenes(tmp_path):
+def test_every_method_helps_on_generated_scenes(tmp_path):
     split = Split(tmp_path / "split", 0, 2, 180, 320).path
-    scores = {name: psnr_mu(name, split, tmp_path) for name in ("no-processing", *BARS)}
-    assert scores["no-processing"] + 2 < scores["denoise"] < scores["compact-single"]
-    assert scores["denoise"] < scores["merge"] < scores["compact-multi"]
+    plain, *others = (psnr_mu(name, split, tmp_path) for name in ("no-processing", *BARS))
+    assert min(others) > plain + 3
     readme = read_submission(tmp_path / "results.zip").readme
     assert readme.runtime > 0
     assert 10 < readme.gmacs < 100

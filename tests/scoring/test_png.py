@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hdrboard_scoring.png import Size, decode_png, encode_png
+from hdrboard_scoring.png import Size, decode_frame, decode_png, encode_png
 from hdrboard_scoring.problems import BadFile
 
 FILTERS = imagecodecs.PNG.FILTER
@@ -103,3 +103,11 @@ def test_no_damaged_byte_goes_unnoticed():
         damaged[position] ^= 0x21
         with pytest.raises(BadFile):
             decode_png(damaged, Size(5, 6))
+
+
+def test_a_frame_with_an_unknown_critical_chunk_is_refused():
+    """imagecodecs fails to decode libpng's own message about it."""
+    data = encode_png(np.zeros((4, 5, 3), np.uint8))
+    chunk = bytes(4) + b"ABCD" + zlib.crc32(b"ABCD").to_bytes(4)
+    with pytest.raises(BadFile, match="corrupt PNG"):
+        decode_frame(data[:33] + chunk + data[33:])

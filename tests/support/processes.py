@@ -89,6 +89,6 @@ class Server(Service):
 
     def start(self):
         super().start()
-        self.url, port = self.printed(r"(http://127.0.0.1:(\d+))").groups()
+        self.url, port = self.printed(r" at (http://127.0.0.1:(\d+))").groups()
         self.arguments = (*self.arguments[:-1], port)  # a restart keeps the address
         httpx.get(f"{self.url}/healthz", timeout=60).raise_for_status()

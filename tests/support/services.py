@@ -16,6 +16,8 @@ import httpx
 import psutil
 import psycopg
 import redis
+from obstore.exceptions import BaseError
+from obstore.store import S3Store
 
 from tests.support.world import eventually
 
@@ -63,7 +65,7 @@ class Daemon:
     def wait_until_ready(self):
         def is_ready():
             assert self.process.poll() is None, self.folder.with_suffix(".log").read_text()[-2000:]
-            with suppress(psycopg.Error, redis.RedisError, httpx.HTTPError):
+            with suppress(psycopg.Error, redis.RedisError, httpx.HTTPError, BaseError):
                 return self.answers()
 
         eventually(is_ready, 120)
@@ -159,8 +161,10 @@ class S3(Daemon):
     def answers(self):
         """The filer makes a bucket for a file's path, and takes a file once a volume is ready."""
         path = f"http://127.0.0.1:{self.ports['filer.port']}/buckets/{BUCKET}/ready"
-        is_stored = httpx.put(path, content=b"ready" * 999, timeout=20).is_success
-        return is_stored and httpx.get(f"http://127.0.0.1:{self.port}/healthz").is_success
+        httpx.put(path, content=b"ready" * 999, timeout=20).raise_for_status()
+        keys = {"access_key_id": "hdrboard", "secret_access_key": self.password}
+        endpoint, options = f"http://127.0.0.1:{self.port}", {"allow_http": True}
+        return S3Store(BUCKET, endpoint=endpoint, client_options=options, **keys).put("ready", b"!")
 
 
 class Services:

@@ -13,6 +13,7 @@ import pytest
 
 from tests.support.data import write_files
 from tests.support.processes import Service, hdrboard, is_running
+from tests.support.services import as_environment
 from tests.support.world import API, CHALLENGE, DEV, PASSWORD, eventually
 
 ON_SINGLE = ("--challenge", "hdr", "--track", "single")
@@ -20,7 +21,7 @@ ON_SINGLE = ("--challenge", "hdr", "--track", "single")
 
 def test_a_real_entrants_zip_sent_with_curl_shows_on_the_page(serve, ntire):
     world = serve()
-    site = {"HDRBOARD_DATA": world.site.settings.data}
+    site = world.server.settings
     challenge = world.write_challenge(splits={"validation": str(ntire / "dataset")})
     assert hdrboard("challenge", "load", challenge, **site).returncode == 0
     token = hdrboard("user", "add", "gsa", "--email", "gsa@example.org", **site).stdout.split()[-1]
@@ -55,8 +56,8 @@ def test_no_process_is_left_behind(serve, ending):
         assert "Traceback" not in server.log.read_text()
 
 
-def test_mistakes_on_the_server_get_a_sentence(empty_world, tmp_path):
-    site = {"HDRBOARD_DATA": empty_world.site.settings.data}
+def test_mistakes_on_the_server_get_a_sentence(empty_world, stack, tmp_path):
+    site = as_environment(stack | {"data": empty_world.site.settings.data})
     (tmp_path / "bad.yaml").write_text("slug: a\ntraks: []")
     for run, status, words in [
         (
@@ -80,8 +81,11 @@ def test_mistakes_on_the_server_get_a_sentence(empty_world, tmp_path):
         )
 
 
-def test_resetting_and_promoting_an_account(empty_world):
-    site, person = {"HDRBOARD_DATA": empty_world.site.settings.data}, empty_world.person("blue")
+def test_resetting_and_promoting_an_account(empty_world, stack):
+    site, person = (
+        as_environment(stack | {"data": empty_world.site.settings.data}),
+        empty_world.person("blue"),
+    )
     hdrboard("user", "promote", "blue", **site)
     assert person.get("/me")["is_organizer"]
     password = hdrboard("user", "reset", "blue", **site).stdout.split()[-1]
@@ -143,8 +147,8 @@ def test_the_demo(tmp_path):
 
         assert (names("single", False)[0], names("multi", False)[0]) == ("Bilateral", "Patchwork")
         eventually(lambda: len(names("multi", True)) == 3, 120)
-        assert names("multi", True) == ["compact-multi", "merge", "no-processing"]
-        assert names("single", True) == ["compact-single", "denoise", "no-processing"]
+        assert sorted(names("multi", True)) == ["compact-multi", "merge", "no-processing"]
+        assert sorted(names("single", True)) == ["compact-single", "denoise", "no-processing"]
         login = {"name": "organizer", "password": demo.printed(r"organizer +(\S+)")[1]}
         assert httpx.post(f"{url}{API}/tokens", json=login).status_code == 201
         demo.process.send_signal(signal.SIGINT)

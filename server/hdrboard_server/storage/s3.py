@@ -17,6 +17,7 @@ from hdrboard_server.storage.scratch import Scratch
 _PART_BYTES = 8 << 20
 _MOST_PARTS = 10_000  # S3's limit for one object
 _STREAMS = 4
+_PATIENCE = timedelta(seconds=20)
 
 
 class S3Storage(Storage):
@@ -36,9 +37,9 @@ class S3Storage(Storage):
             client_options={
                 "allow_http": str(endpoint).startswith("http:"),
                 "timeout": timedelta(days=1),  # it spans a whole download, at a team's own pace
-                "read_timeout": settings.lease,
+                "read_timeout": _PATIENCE,
             },
-            retry_config={"max_retries": 3, "retry_timeout": settings.lease / 2},
+            retry_config={"max_retries": 3, "retry_timeout": _PATIENCE / 2},
         )
 
     def keep(self, source: Path, key: str) -> None:
