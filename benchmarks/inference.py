@@ -24,7 +24,7 @@ from tests.support.command import run
 
 DEVICE = devices.choose_device()
 ROUNDS = 3
-IMAGES = 6
+IMAGES = 4
 
 
 def network(baseline):

@@ -67,7 +67,10 @@ def test_tiles_leave_no_seam(baseline):
 @pytest.mark.parametrize("name", [name for name in BASELINES if BASELINES[name].weights != "none"])
 def test_no_network_sees_past_its_declared_reach(name):
     """Far pixels matter too little for a seam to show that, but their gradient is not zero."""
-    method = ready(BASELINES[name])
+    torch.manual_seed(0)
+    method = METHODS[name]()  # untrained, so that every path is alive
+    for parameter in method.parameters():
+        parameter.data += 0.01 * torch.randn_like(parameter)
     margin = method.reach + method.stride
     frames, gains = as_tensors(example(BASELINES[name], 16, 2 * margin + method.stride)[0], CPU)
     method(frames.requires_grad_(), gains)[..., margin : margin + method.stride].sum().backward()

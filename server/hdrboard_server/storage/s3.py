@@ -8,6 +8,7 @@ from typing import Any
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
+from hdrboard_scoring.parallel import default_threads
 from hdrboard_server.errors import Unavailable
 from hdrboard_server.settings import Settings
 from hdrboard_server.storage.base import BLOCK_BYTES, Storage
@@ -16,7 +17,8 @@ from hdrboard_server.storage.scratch import Scratch
 
 _PART_BYTES = 8 << 20
 _MOST_PARTS = 10_000  # S3's limit for one object
-_STREAMS = 4
+_SPAN_BYTES = 128 << 20
+_STREAMS = max(default_threads(), 2)
 _PATIENCE = timedelta(seconds=20)
 
 
@@ -60,7 +62,7 @@ class S3Storage(Storage):
             answer = self._store.get(
                 key, options={"range": (span.start, span.stop)} if span else {}
             )
-            yield from map(bytes, answer.stream(BLOCK_BYTES))
+            yield from answer.stream(BLOCK_BYTES)
 
     def remove(self, key: str) -> None:
         with suppress(FileNotFoundError), _reaching(key):
@@ -96,16 +98,16 @@ class S3Storage(Storage):
         """In several streams, since one is slower than scoring."""
 
         def fetch(key: str, span: range) -> None:
-            with (folder / Path(key).name).open("r+b") as file, _reaching(key):
+            with (folder / Path(key).name).open("r+b") as file:
                 file.seek(span.start)
-                file.write(self._store.get_range(key, start=span.start, end=span.stop))
+                file.writelines(self.read(key, span))
 
         for key in sizes:
             (folder / Path(key).name).touch()
         parts = [
-            (key, range(start, min(start + _PART_BYTES, size)))
+            (key, range(start, min(start + _SPAN_BYTES, size)))
             for key, size in sizes.items()
-            for start in range(0, size, _PART_BYTES)
+            for start in range(0, size, _SPAN_BYTES)
         ]
         with ThreadPoolExecutor(_STREAMS) as pool:
             list(pool.map(lambda part: fetch(*part), parts))  # a failure cancels the rest
