@@ -1,6 +1,7 @@
 """Keeps workers running beside another process. Run as a module, this is such a worker."""
 
 import logging
+import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -73,6 +74,8 @@ def _stop(worker: subprocess.Popen[bytes]) -> None:
 
 
 if __name__ == "__main__":
+    # Until Celery takes the signal over, so that a worker stopped early also stops its child.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     follow_parent()
     configure_logging(settings := Settings())
     run_worker(Site(settings), sys.argv[1])
