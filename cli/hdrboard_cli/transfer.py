@@ -1,6 +1,5 @@
 """Uploads and downloads that go on from where they stopped, in this run or a later one."""
 
-import hashlib
 from base64 import b64encode
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 from hdrboard_cli.client import Client, persistently
 from hdrboard_cli.output import Failure
+from hdrboard_scoring.packing import digest_of
 
 Progress = Callable[[int, int], object]
 
@@ -19,7 +19,7 @@ _READ_BYTES = 1 << 20
 def upload(client: Client, board_path: str, archive: Path, progress: Progress) -> int:
     """Send a zip by tus, and return the id of its submission."""
     size = archive.stat().st_size
-    sha256 = _sha256(archive)
+    sha256 = digest_of(archive)
     for earlier in client.get(f"{board_path}/submissions")["items"]:
         if earlier["sha256"] == sha256 and earlier["status"] in ("queued", "running"):
             return int(earlier["id"])  # a run that was interrupted while it waited
@@ -47,7 +47,7 @@ def upload(client: Client, board_path: str, archive: Path, progress: Progress) -
 def download(client: Client, offer: dict[str, Any], folder: Path, progress: Progress) -> Path:
     """Fetch one of the server's listed downloads, unless it is already there, and verify it."""
     target = folder / Path(offer["file_name"]).name
-    if target.exists() and _sha256(target) == offer["sha256"]:
+    if target.exists() and digest_of(target) == offer["sha256"]:
         return target
     partial = target.with_name(f"{target.name}.{int(offer['sha256'][:8], 16):08x}.partial")
 
@@ -63,7 +63,7 @@ def download(client: Client, offer: dict[str, Any], folder: Path, progress: Prog
                     progress(file.tell(), offer["size"])
 
     persistently(fetch_rest)
-    if _sha256(partial) != offer["sha256"]:
+    if digest_of(partial) != offer["sha256"]:
         partial.unlink()
         raise Failure(f"{target.name} arrived damaged. Run the command again.")
     return partial.replace(target)
@@ -88,8 +88,3 @@ def _read(path: Path, start: int, end: int, report: Callable[[int], object]) -> 
         while data := file.read(min(_READ_BYTES, end - file.tell())):
             yield data
             report(file.tell())
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from hdrboard_scoring.problems import InvalidInput
+from hdrboard_scoring.problems import check_ranges
 
 METRIC_LABELS = {"psnr_mu": "PSNR-µ", "psnr": "PSNR"}
 RANKING_METRIC = "psnr_mu"
@@ -24,9 +24,7 @@ class Parameters:
     percentile: float = 99.0
 
     def __post_init__(self) -> None:
-        for name, (lowest, highest) in _RANGES.items():
-            if not lowest <= (value := getattr(self, name)) <= highest:
-                raise InvalidInput(f"{name} must be from {lowest:g} to {highest:g}, not {value}.")
+        check_ranges(self, _RANGES)
 
 
 NTIRE = Parameters()

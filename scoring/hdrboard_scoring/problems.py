@@ -1,6 +1,6 @@
 """Refusals. A problem is one line that names a file, what is wrong with it, and the remedy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from hdrboard_scoring.limits import MAX_LISTED_PROBLEMS
@@ -28,6 +28,13 @@ def printable(name: str) -> str:
     if len(name) > _LONGEST_NAME:
         name = "…" + name[-_LONGEST_NAME:]
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in name)
+
+
+def check_ranges(settings: object, ranges: Mapping[str, tuple[float, float]]) -> None:
+    """Refuse the first named attribute that is outside its lowest and highest value."""
+    for name, (lowest, highest) in ranges.items():
+        if not lowest <= (value := getattr(settings, name)) <= highest:
+            raise InvalidInput(f"{name} must be from {lowest:g} to {highest:g}, not {value}.")
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hdrboard_scoring.problems import InvalidInput
+from hdrboard_scoring.problems import check_ranges
 from hdrboard_synthesis import response
 
 Radiance = NDArray[np.float32]
@@ -32,9 +32,7 @@ class Sensor:
     """In levels."""
 
     def __post_init__(self) -> None:
-        for name, (lowest, highest) in _RANGES.items():
-            if not lowest <= (value := getattr(self, name)) <= highest:
-                raise InvalidInput(f"{name} must be from {lowest:g} to {highest:g}, not {value}.")
+        check_ranges(self, _RANGES)
 
     @property
     def saturation(self) -> float:

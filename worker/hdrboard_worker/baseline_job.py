@@ -1,11 +1,11 @@
 """The child's work on a baseline. It is given input frames, and no path to the ground truth."""
 
-import hashlib
 from dataclasses import asdict
 from pathlib import Path
 
 from hdrboard_scoring.baselines import Baseline, find_baseline
 from hdrboard_scoring.dataset import SplitFiles
+from hdrboard_scoring.packing import digest_of
 from hdrboard_scoring.parallel import Progress
 from hdrboard_scoring.problems import InvalidInput
 from hdrboard_scoring.sources import list_members
@@ -24,7 +24,7 @@ def run_job(
     baseline = find_baseline(name)
     file, remark = _own_weights(baseline, weights), ""
     if file:
-        remark = f"the organizers' weights {hashlib.sha256(file.read_bytes()).hexdigest()[:8]}"
+        remark = f"the organizers' weights {digest_of(file)[:8]}"
     engine = Engine(load_method(baseline, file), devices.choose_device())
     frames = (each for zip in inputs for each in list_members(zip, max_archive_bytes=None))
     results.parent.mkdir()

@@ -18,12 +18,12 @@ import numpy as np
 
 from hdrboard_scoring.evaluation import evaluate, score_arrays
 from hdrboard_scoring.image import HdrImage
+from hdrboard_scoring.packing import digest_of
 from hdrboard_scoring.png import decode_png, encode_png
 from hdrboard_scoring.prepared import PreparedTruth, damaged_files
 from hdrboard_scoring.problems import InvalidInput
 from hdrboard_scoring.sources import list_members
 from hdrboard_scoring.version import __version__
-from hdrboard_server.operations.checksums import digest_of
 from hdrboard_server.splits.importing import import_split
 from hdrboard_server.storage.scratch import is_disk_full
 from hdrboard_worker.lifeline import follow_parent

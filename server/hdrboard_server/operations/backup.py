@@ -5,6 +5,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from hdrboard_scoring.packing import digest_of
 from hdrboard_scoring.parallel import Progress
 from hdrboard_server import database
 from hdrboard_server.clock import now
@@ -115,7 +116,7 @@ class _Backup:
     def _is_intact(self, key: str, expected: str | None) -> bool:
         name = f"{FILES_FOLDER}/{key}"
         if (self._folder / name).is_file():
-            digest = checksums.digest_of(self._folder / name)
+            digest = digest_of(self._folder / name)
             if digest in (expected, self._earlier.get(name)):
                 self._held[key] = digest
         return key in self._held
@@ -129,7 +130,7 @@ class _Backup:
         self._copied.add(key)
 
     def _publish(self, snapshot: str, files: Digests) -> None:
-        digest = checksums.digest_of(self._folder / snapshot)
+        digest = digest_of(self._folder / snapshot)
         checksums.write_checksums(self._folder, files | {snapshot: digest})
         for name in self._target.sizes(FILES_FOLDER).keys() - files.keys():
             self._target.remove(name)

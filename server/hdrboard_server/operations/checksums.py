@@ -1,6 +1,5 @@
 """The list of a backup's files and digests, in the format that `sha256sum --check` reads."""
 
-import hashlib
 import re
 from pathlib import Path
 
@@ -14,11 +13,6 @@ _LINE = re.compile(r"([0-9a-f]{64})  (\w[\w.-]*(?:/\w[\w.-]*)*)", re.ASCII)
 
 Digests = dict[str, str]
 """By path within the backup."""
-
-
-def digest_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def read_checksums(folder: Path) -> Digests:

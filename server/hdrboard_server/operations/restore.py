@@ -4,11 +4,12 @@ import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
+from hdrboard_scoring.packing import digest_of
 from hdrboard_scoring.parallel import Progress, map_images
 from hdrboard_scoring.problems import InvalidInput
 from hdrboard_server import database
 from hdrboard_server.errors import Conflict, Invalid
-from hdrboard_server.operations.checksums import digest_of, read_checksums
+from hdrboard_server.operations.checksums import read_checksums
 from hdrboard_server.operations.inventory import damaged_keys, take_inventory
 from hdrboard_server.operations.tables import copy_rows, is_empty
 from hdrboard_server.site import FILES_FOLDER, Site

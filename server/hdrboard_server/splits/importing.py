@@ -1,12 +1,11 @@
 """Checks a split's files and lays them out for storage. It needs no database."""
 
-import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
 from hdrboard_scoring.dataset import INPUT_FILES, RATIO_FILE, TRUTH_FILE, Dataset
 from hdrboard_scoring.members import Data
-from hdrboard_scoring.packing import content_of, write_zip
+from hdrboard_scoring.packing import content_of, digest_of, write_zip
 from hdrboard_scoring.parallel import Progress
 from hdrboard_scoring.prepared import prepare_truth
 from hdrboard_server.splits.data import TRUTH_PART, Part, SplitData, part_key, truth_key
@@ -34,8 +33,7 @@ def import_split(
     parts = {}
     for earlier_passes, part in enumerate(kinds, start=1):
         write_zip(path := output / part, files(part, earlier_passes))
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        digest = digest_of(path)
         parts[part] = Part(sha256=digest, size=path.stat().st_size)
         _name(path, output / part_key(digest))
     return SplitData(
