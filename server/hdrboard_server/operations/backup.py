@@ -73,13 +73,13 @@ class _Backup:
                 break
             lost |= missing
         files = self._folder / FILES_FOLDER
-        for key in set(damaged_keys(inventory, files, self._held)) - self._copied - missing:
-            self._fetch(key)  # the site may have been repaired since
+        damaged = damaged_keys(inventory, files, self._held)
+        if stale := set(damaged) - self._copied - missing:  # the site may have been repaired since
+            for key in stale:
+                self._fetch(key)
+            damaged = damaged_keys(inventory, files, self._held)
         problems = [f"{key}: is missing from the site's storage." for key in sorted(missing)]
-        problems += [
-            f"{key}: is damaged in the site's storage."
-            for key in damaged_keys(inventory, files, self._held)
-        ]
+        problems += [f"{key}: is damaged in the site's storage." for key in damaged]
         digests = {
             f"{FILES_FOLDER}/{key}": self._held[key] for key in inventory if key in self._held
         }

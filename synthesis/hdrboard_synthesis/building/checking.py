@@ -16,7 +16,7 @@ from hdrboard_scoring.problems import Problems
 from hdrboard_synthesis import response
 from hdrboard_synthesis.building.contact_sheet import Thumbnail, thumbnail, tone_mapped
 
-_LARGEST_MISMATCH = 0.06  # in encoded values; the real data stays under 0.01
+_LARGEST_MISMATCH = 0.06  # in encoded values
 _BLOCK = 8
 
 
