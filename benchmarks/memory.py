@@ -33,7 +33,7 @@ def submit(world, archive, by_tus):
 
 def measure(case, names):
     """The first submission also fetches the ground truth. The others alternate between stacks."""
-    rounds = 5 if case.count <= 60 else 1
+    rounds = 5 if case.count <= 60 else 3 if case.count <= 201 else 1
     with clusters(case.reference, names) as stacks:
         runs = {name: [] for name in stacks}
         for by_tus in [True] + [False] * rounds:
@@ -64,7 +64,7 @@ def main(*counts):
             .st_size
         )
         # Side by side where there are rounds to alternate. Large sites would not both fit the disk.
-        groups = [STACKS] if count <= 60 else [[name] for name in STACKS]
+        groups = [STACKS] if count <= 201 else [[name] for name in STACKS]
         for row in (row for names in groups for row in measure(case, names)):
             print(f"| {count} | {size / 1e9:.2f} GB | {row} |", flush=True)
 

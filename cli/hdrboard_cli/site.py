@@ -20,7 +20,7 @@ def opened_site(opening: "Opening" = "upgrading") -> Iterator["Site"]:
         from sqlalchemy.exc import ProgrammingError
 
         from hdrboard_server.database import OUTAGES
-        from hdrboard_server.errors import Refusal, Unavailable
+        from hdrboard_server.errors import Refusal, Unavailable, cause_of
         from hdrboard_server.logs import configure_logging
         from hdrboard_server.settings import Settings
         from hdrboard_server.site import DATABASE_FILE, Site
@@ -45,10 +45,8 @@ def opened_site(opening: "Opening" = "upgrading") -> Iterator["Site"]:
             site = Site(settings, opening)
         yield site
     except Unavailable as outage:
-        cause = str(outage.__cause__ or "").partition("\n")[0]
-        raise Failure(f"{outage.summary} {cause}") from None
+        raise Failure(outage.for_operators) from None
     except (*OUTAGES, ProgrammingError) as fault:  # the latter for a wrong option or no rights
-        cause = str(fault.__cause__ or fault).partition("\n")[0]
-        raise Failure(f"The database cannot be used: {cause}") from None
+        raise Failure(f"The database cannot be used: {cause_of(fault)}") from None
     except Refusal as refusal:
         raise InvalidInput(refusal.detail, *refusal.problems) from None

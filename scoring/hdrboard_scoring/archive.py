@@ -11,10 +11,10 @@ import struct
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 import imagecodecs
 
+from hdrboard_scoring.blobs import Blob
 from hdrboard_scoring.limits import MAX_DIRECTORY_BYTES, MAX_MEMBERS, format_bytes
 from hdrboard_scoring.members import Data, Member
 from hdrboard_scoring.problems import BadFile
@@ -33,56 +33,69 @@ _OTHER_ARCHIVES = {
 }
 
 
-def list_archive(path: Path, max_bytes: int | None) -> list[Member]:
-    size = path.stat().st_size
+def list_archive(blob: Blob, max_bytes: int | None) -> list[Member]:
+    size = blob.size
     if max_bytes is not None and size > max_bytes:
         raise BadFile(
             f"holds {format_bytes(size)}, over the limit of {format_bytes(max_bytes)}. "
             "Leave out all but the results."
         )
-    entries = _read_directory(path)
+    entries = _read_directory(blob)
     if any(entry.flag_bits & _ENCRYPTED_FLAG for entry in entries):
         raise BadFile("is encrypted. Create the zip again without a password.")
     if any(not 0 <= entry.header_offset < size for entry in entries):
         raise BadFile("is damaged, or is one part of a split zip. Create one whole zip.")
     return [
-        _ZipMember(entry.filename.replace("\\", "/"), entry.file_size, path, entry)
+        _ZipMember(entry.filename.replace("\\", "/"), entry.file_size, blob, entry)
         for entry in entries
     ]
 
 
-def _read_directory(path: Path) -> list[zipfile.ZipInfo]:
-    with _DirectoryReader(path) as file:
-        start = file.read(512)
-        begins_as_zip = start.startswith(_MEMBER_SIGNATURE)
-        for kind, (offset, magic) in _OTHER_ARCHIVES.items():
-            if not begins_as_zip and start.startswith(magic, offset):
-                raise BadFile(f"is {kind} archive, not a zip. Pack the files as a zip.")
-        try:
-            return zipfile.ZipFile(file).infolist()
-        except (zipfile.BadZipFile, NotImplementedError, ValueError, OverflowError):
-            if begins_as_zip:
-                raise BadFile(
-                    "is truncated or damaged. Create the zip again, and let it finish writing."
-                ) from None
-            raise BadFile("is not a zip. Pack the files as a zip.") from None
+def _read_directory(blob: Blob) -> list[zipfile.ZipInfo]:
+    start = blob.read(0, 512)
+    begins_as_zip = start.startswith(_MEMBER_SIGNATURE)
+    for kind, (offset, magic) in _OTHER_ARCHIVES.items():
+        if not begins_as_zip and start.startswith(magic, offset):
+            raise BadFile(f"is {kind} archive, not a zip. Pack the files as a zip.")
+    try:
+        return zipfile.ZipFile(_DirectoryReader(blob)).infolist()
+    except (zipfile.BadZipFile, NotImplementedError, ValueError, OverflowError):
+        if begins_as_zip:
+            raise BadFile(
+                "is truncated or damaged. Create the zip again, and let it finish writing."
+            ) from None
+        raise BadFile("is not a zip. Pack the files as a zip.") from None
 
 
-class _DirectoryReader(io.FileIO):
+class _DirectoryReader(io.RawIOBase):
     """Refuses an outsize table of contents, which `zipfile` asks for in a single read."""
 
-    def read(self, size: int | None = -1, /) -> bytes:
-        if size is not None and size > MAX_DIRECTORY_BYTES:
+    def __init__(self, blob: Blob) -> None:
+        self._blob, self._size, self._position = blob, blob.size, 0
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
+        if (position := offset + (0, self._position, self._size)[whence]) < 0:
+            raise OSError("A seek before the start.")  # as `zipfile` expects of a short file
+        self._position = position
+        return position
+
+    def read(self, size: int = -1, /) -> bytes:
+        if size > MAX_DIRECTORY_BYTES:
             raise BadFile(
                 f"lists too many files (the limits are {MAX_MEMBERS:,} files and "
                 f"{format_bytes(MAX_DIRECTORY_BYTES)} of names). Leave out all but the images."
             )
-        return super().read(size)
+        left = self._size - self._position
+        data = (
+            self._blob.read(self._position, size if 0 <= size < left else left) if left > 0 else b""
+        )
+        self._position += len(data)
+        return data
 
 
 @dataclass(frozen=True)
 class _ZipMember(Member):
-    archive: Path
+    archive: Blob
     entry: zipfile.ZipInfo
 
     def _read(self) -> Data:
@@ -105,12 +118,11 @@ class _ZipMember(Member):
         # No compressor comes near doubling its input, so the size limit bounds this read too.
         if self.entry.compress_size > 2 * self.size + 1024:
             raise BadFile(_DAMAGED)
-        with self.archive.open("rb") as file:
-            file.seek(self.entry.header_offset)
-            header = file.read(_MEMBER_HEADER.size).ljust(_MEMBER_HEADER.size)
-            signature, name_length, extra_length = _MEMBER_HEADER.unpack(header)
-            file.seek(name_length + extra_length, io.SEEK_CUR)
-            packed = file.read(self.entry.compress_size)
+        offset, length = self.entry.header_offset, _MEMBER_HEADER.size
+        signature, *field_lengths = _MEMBER_HEADER.unpack(
+            self.archive.read(offset, length).ljust(length)
+        )
+        packed = self.archive.read(offset + length + sum(field_lengths), self.entry.compress_size)
         if signature != _MEMBER_SIGNATURE or len(packed) != self.entry.compress_size:
             raise BadFile(_DAMAGED)
         return packed

@@ -98,6 +98,13 @@ def is_postgres(connection: Connection) -> bool:
     return connection.dialect.name == "postgresql"
 
 
+def without_transactions(engine: Engine) -> Engine:
+    """For a lone query, to spare PostgreSQL a BEGIN and a ROLLBACK. SQLite's reads have none."""
+    if engine.dialect.name != "postgresql":
+        return engine
+    return engine.execution_options(isolation_level="AUTOCOMMIT")
+
+
 def take_time(connection: Connection) -> None:
     """Let this transaction wait and pause for as long as it needs."""
     if is_postgres(connection):

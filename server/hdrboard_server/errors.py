@@ -71,9 +71,18 @@ class Unavailable(Refusal):
         self.summary = f"The server's {service} is {state}."
         super().__init__(f"{self.summary} Try again shortly. If it lasts, tell the organizers.")
 
+    @property
+    def for_operators(self) -> str:
+        return f"{self.summary} {cause_of(self)}" if self.__cause__ else self.summary
+
 
 class StorageFull(Unavailable):
     status = HTTPStatus.INSUFFICIENT_STORAGE
 
     def __init__(self) -> None:
         super().__init__("disk", "full")
+
+
+def cause_of(error: BaseException) -> str:
+    """One line, in the words of the library underneath if there is one."""
+    return str(error.__cause__ or error).partition("\n")[0]

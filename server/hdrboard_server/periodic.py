@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import copy_context
 
 from hdrboard_server.database import OUTAGES
-from hdrboard_server.errors import Unavailable
+from hdrboard_server.errors import Unavailable, cause_of
 
 log = logging.getLogger(__name__)
 
@@ -16,17 +16,20 @@ def surviving() -> Iterator[None]:
     try:
         yield
     except (Unavailable, *OUTAGES) as error:
-        log.warning("Waiting out an outage: %s", str(error.__cause__ or error).partition("\n")[0])
+        log.warning("Waiting out an outage: %s", cause_of(error))
     except Exception:
         log.exception("A background chore failed, and will be tried again")
 
 
 @contextmanager
-def repeating(chore: Callable[[], object], seconds: float) -> Iterator[None]:
-    """Do a chore now and then again and again, in a thread, until the block ends."""
+def repeating(
+    chore: Callable[[], object], seconds: float, *, at_once: bool = True
+) -> Iterator[None]:
+    """Do a chore again and again, in a thread, until the block ends."""
     stopped = threading.Event()
 
     def repeat() -> None:
+        stopped.wait(0 if at_once else seconds)
         while not stopped.is_set():
             with surviving():
                 chore()

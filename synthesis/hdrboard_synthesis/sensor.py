@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,9 +55,13 @@ class Sensor:
         electrons = random.poisson(exposed.clip(0, 100) * (self.gain * LEVELS))
         levels = random.standard_normal(exposed.shape, np.float32) * self.dark_noise + self.offset
         levels += electrons.astype(np.float32) / self.gain
+        return self._codes.take(np.rint(levels).astype(np.intp), mode="clip")
+
+    @cached_property
+    def _codes(self) -> NDArray[np.uint8]:
+        """By level."""
         codes = np.rint(255 * response.encode((np.arange(LEVELS + 1) - self.offset) / LEVELS))
-        table: NDArray[np.uint8] = codes.clip(min=0).astype(np.uint8)
-        return table.take(np.rint(levels).astype(np.intp), mode="clip")
+        return np.asarray(codes.clip(min=0), np.uint8)
 
 
 NTIRE_SENSOR = Sensor()

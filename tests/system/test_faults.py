@@ -118,7 +118,9 @@ def test_a_hung_child_is_replaced(tmp_path):
     arguments = {"files": [""], "output": "", "truth": str(tmp_path), "threads": 1}
     with closing(Sandbox(tick_seconds=0.05)) as sandbox:
         hung = sandbox._process
-        reply = sandbox.run({"operation": "score", "arguments": arguments}, lambda *_: True, 2)
+        reply = sandbox.run(
+            {"operation": "score", "arguments": arguments}, lambda *_: True, 2, lambda: False
+        )
         assert reply == {"error": "The child made no progress for 2 s."}
         assert (hung.poll(), sandbox._process.poll()) == (-9, None)
 

@@ -22,9 +22,10 @@ from hdrboard_scoring.packing import digest_of
 from hdrboard_scoring.png import decode_png, encode_png
 from hdrboard_scoring.prepared import PreparedTruth, damaged_files
 from hdrboard_scoring.problems import InvalidInput
-from hdrboard_scoring.sources import list_members
+from hdrboard_scoring.sources import list_zip
 from hdrboard_scoring.version import __version__
 from hdrboard_server.splits.importing import import_split
+from hdrboard_server.storage.arriving import ArrivingBlob
 from hdrboard_server.storage.scratch import is_disk_full
 from hdrboard_worker.lifeline import follow_parent
 
@@ -45,12 +46,12 @@ def score(
     allow_extra_ids: bool = False,
     sha256: str | None = None,
 ) -> object:
-    path, folder = Path(files[0]), Path(truth)
+    archive, folder = ArrivingBlob(Path(files[0])), Path(truth)
     _require_intact(folder, frozenset((file, file.stat().st_mtime_ns) for file in folder.iterdir()))
     reference = PreparedTruth(folder)
     try:
         evaluation = evaluate(
-            list_members(path, label=_LABEL, max_archive_bytes=None),  # checked on upload
+            list_zip(archive, _LABEL),
             reference,
             other_phases=other_phases,
             allow_extra_ids=allow_extra_ids,
@@ -59,7 +60,8 @@ def score(
         )
     except InvalidInput:
         # An archive that the server has lost or damaged is not the team's mistake.
-        if sha256 and digest_of(path) != sha256:
+        archive.wait_for(0, archive.size)
+        if sha256 and digest_of(archive.path) != sha256:
             raise Damaged("The stored archive is not what was uploaded.") from None
         raise
     return asdict(evaluation) | {"truth_digest": reference.digest, "scorer_version": __version__}

@@ -1,9 +1,7 @@
 """For each kind of job: what the child is asked to do, and what is written down afterwards."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from sqlalchemy.orm import Session
@@ -13,7 +11,6 @@ from hdrboard_server.models import BaselineRun, Job, JobKind, Submission
 from hdrboard_server.site import Site
 from hdrboard_server.splits.data import part_key, truth_key
 from hdrboard_server.splits.replacing import record_import
-from hdrboard_server.storage.base import Storage
 from hdrboard_server.submissions.scoring import other_phases, record_score
 from hdrboard_worker.sandbox import Message
 
@@ -25,17 +22,8 @@ class Task:
     truth: str | None = None
     """The key of the ground truth, if it may have that."""
     options: Message = field(default_factory=dict)
-
-    def localized(self, storage: Storage, stack: ExitStack, output: Path) -> Message:
-        """The child's arguments, whose paths last as long as `stack`.
-
-        What the child writes under `output` is stored, with its path in there as its key.
-        """
-        paths: Message = {"output": str(output)}
-        paths["files"] = [str(stack.enter_context(storage.local_file(key))) for key in self.files]
-        if self.truth:
-            paths["truth"] = str(stack.enter_context(storage.local_folder(self.truth)))
-        return paths | self.options
+    is_streamed: bool = False
+    """Whether the child may start on its file while that is still on its way."""
 
 
 def _score(site: Site, db: Session, job: Job) -> Task:
@@ -46,7 +34,7 @@ def _score(site: Site, db: Session, job: Job) -> Task:
         "other_phases": other_phases(job.challenge, submission.phase),
         "allow_extra_ids": submission.ever_scored,  # organizers may have dropped an image since
     }
-    return Task([job.archive_key], truth_key(submission.truth_digest), options)
+    return Task([job.archive_key], truth_key(submission.truth_digest), options, is_streamed=True)
 
 
 def _import(site: Site, db: Session, job: Job) -> Task:

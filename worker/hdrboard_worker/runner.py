@@ -6,11 +6,12 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import ExitStack
+from pathlib import Path
 
 from sqlalchemy.orm import Session
 
 from hdrboard_server.database import OUTAGES
-from hdrboard_server.errors import Refusal, StorageFull, Unavailable
+from hdrboard_server.errors import Refusal, StorageFull, Unavailable, cause_of
 from hdrboard_server.jobs import service as jobs
 from hdrboard_server.jobs.service import Claim
 from hdrboard_server.logs import about
@@ -18,7 +19,8 @@ from hdrboard_server.models import Job
 from hdrboard_server.pairing import MARK_KEY
 from hdrboard_server.periodic import repeating, surviving
 from hdrboard_server.site import Site
-from hdrboard_worker.handlers import HANDLERS, Handler
+from hdrboard_server.storage.arriving import Arrival
+from hdrboard_worker.handlers import HANDLERS, Handler, Task
 from hdrboard_worker.sandbox import Message, Sandbox
 
 log = logging.getLogger(__name__)
@@ -58,11 +60,14 @@ class Runner:
     def _run(self, claim: Claim) -> None:
         log.info("Started attempt %d", claim.attempt)
         lease, handler = _Lease(self._site, claim), HANDLERS[claim.kind]
-        with repeating(lease.renew, self._site.settings.heartbeat_seconds), ExitStack() as files:
+        with (
+            repeating(lease.renew, self._site.settings.heartbeat_seconds, at_once=False),
+            ExitStack() as files,
+        ):
             try:
                 reply = self._perform(claim, handler, lease, files)
             except (Unavailable, *OUTAGES) as error:
-                reply = {"outage": str(error.__cause__ or error).partition("\n")[0]}
+                reply = {"outage": cause_of(error)}
             except Exception:
                 reply = {"error": traceback.format_exc()}
             self._insist(lambda db: self._record(db, claim, handler, reply))
@@ -79,12 +84,13 @@ class Runner:
             task = handler.task(self._site, db, db.get_one(Job, claim.job_id))
         try:
             with storage.scratch.folder() as output:
-                request = {
-                    "operation": handler.operation,
-                    "arguments": task.localized(storage, files, output),
-                }
-                patience = handler.leases_per_image * self._site.settings.lease_seconds
-                reply = self._sandbox.run(request, keep_going, patience)
+                request, arrivals = self._request(handler, task, files, output)
+                reply = self._sandbox.run(
+                    request,
+                    keep_going,
+                    handler.leases_per_image * self._site.settings.lease_seconds,
+                    is_waiting=lambda: any(each.is_under_way() for each in arrivals),
+                )
                 if reply and "result" in reply:
                     storage.keep_all(output)
         except FileNotFoundError:
@@ -98,6 +104,19 @@ class Runner:
         if reply and "result" not in reply:
             self._require_storage()  # files that vanish with it are no fault of the job's
         return reply
+
+    def _request(
+        self, handler: Handler, task: Task, files: ExitStack, output: Path
+    ) -> tuple[Message, list[Arrival]]:
+        """What the child writes under `output` is stored, with its path in there as its key."""
+        storage = self._site.storage
+        arrivals = [files.enter_context(storage.local_file(key)) for key in task.files]
+        paths: Message = {"output": str(output), "files": [str(each.path) for each in arrivals]}
+        if task.truth:
+            paths["truth"] = str(files.enter_context(storage.local_folder(task.truth)))
+        for arrival in [] if task.is_streamed else arrivals:
+            arrival.wait()
+        return {"operation": handler.operation, "arguments": paths | task.options}, arrivals
 
     def _require_storage(self) -> None:
         try:

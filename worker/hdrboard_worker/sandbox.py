@@ -21,14 +21,21 @@ class Sandbox:
         self._start()
 
     def run(
-        self, request: Message, keep_going: Callable[[int, int], bool], stall_seconds: float
+        self,
+        request: Message,
+        keep_going: Callable[[int, int], bool],
+        stall_seconds: float,
+        is_waiting: Callable[[], bool],
     ) -> Message | None:
-        """The child's last message, or None if `keep_going`, asked each tick, said to stop."""
+        """The child's last message, or None if `keep_going`, asked each tick, said to stop.
+
+        While it `is_waiting` for its files, it cannot be said to stall.
+        """
         if self._process.poll() is not None:
             self._restart()
         reply = None
         try:
-            reply = self._converse(request, keep_going, stall_seconds)
+            reply = self._converse(request, keep_going, stall_seconds, is_waiting)
         finally:
             if reply is None or "error" in reply:
                 self._restart()
@@ -41,7 +48,11 @@ class Sandbox:
             self._input.close()
 
     def _converse(
-        self, request: Message, keep_going: Callable[[int, int], bool], stall_seconds: float
+        self,
+        request: Message,
+        keep_going: Callable[[int, int], bool],
+        stall_seconds: float,
+        is_waiting: Callable[[], bool],
     ) -> Message | None:
         with suppress(BrokenPipeError):  # the end of its output reports a dead child
             self._input.write(json.dumps(request).encode() + b"\n")
@@ -58,6 +69,8 @@ class Sandbox:
                 if not keep_going(*progress):
                     return None
                 last_tick = time.monotonic()
+                if is_waiting():
+                    last_heard = last_tick
         return {"error": f"The child made no progress for {stall_seconds:g} s."}
 
     def _restart(self) -> None:

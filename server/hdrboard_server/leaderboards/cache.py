@@ -10,6 +10,7 @@ from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from hdrboard_server.challenges.service import get_board, get_challenge
+from hdrboard_server.database import without_transactions
 from hdrboard_server.leaderboards.service import Leaderboard, build
 from hdrboard_server.models import Challenge, User
 from hdrboard_server.site import Site
@@ -39,6 +40,7 @@ _HIDDEN = Snapshot(Leaderboard(hidden=True))
 class BoardCache:
     def __init__(self, site: Site) -> None:
         self._site = site
+        self._single_reads = without_transactions(site.engine)
         self._snapshots: dict[tuple[str, str, str], Snapshot] = {}
         self._building = threading.Lock()
 
@@ -47,7 +49,7 @@ class BoardCache:
     ) -> Snapshot:
         """The board as the viewer may see it. Who that is, is only asked for a hidden board."""
         key = (challenge, track, phase)
-        with self._site.engine.connect() as connection:
+        with self._single_reads.connect() as connection:
             revision = connection.scalar(_REVISION, {"slug": challenge})
         snapshot = self._fresh(key, revision)
         if snapshot and snapshot.is_public:

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+from hdrboard_server.storage.arriving import Arrival
 from hdrboard_server.storage.scratch import Scratch
 
 BLOCK_BYTES = 1 << 20
@@ -35,12 +36,12 @@ class Storage(ABC):
     def remove_folder(self, folder: str) -> None: ...
 
     @abstractmethod
-    def local_file(self, key: str) -> AbstractContextManager[Path]:
-        """A path to read until the block ends."""
+    def local_file(self, key: str) -> AbstractContextManager[Arrival]:
+        """A file to read until the block ends. It may still be on its way."""
 
     @abstractmethod
     def local_folder(self, folder: str) -> AbstractContextManager[Path]:
-        """The same for a flat folder, which is kept at hand for the next time."""
+        """A flat folder, whole, which is kept at hand for the next time."""
 
     def forget(self, folder: str) -> None:  # noqa: B027
         """Drop the copy that `local_folder` keeps, if it keeps one."""

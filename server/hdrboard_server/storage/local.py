@@ -1,10 +1,11 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hdrboard_server.errors import Unavailable
+from hdrboard_server.storage.arriving import Arrival
 from hdrboard_server.storage.base import BLOCK_BYTES, Storage
 from hdrboard_server.storage.scratch import Scratch
 
@@ -47,12 +48,14 @@ class LocalStorage(Storage):
         shutil.rmtree(self._path(folder), ignore_errors=True)
 
     @contextmanager
-    def local_file(self, key: str) -> Iterator[Path]:
-        self.size(key)
-        yield self.root / key
+    def local_file(self, key: str) -> Iterator[Arrival]:
+        with self.local_folder(key) as path:
+            yield Arrival(path)
 
-    def local_folder(self, folder: str) -> AbstractContextManager[Path]:
-        return self.local_file(folder)
+    @contextmanager
+    def local_folder(self, folder: str) -> Iterator[Path]:
+        self.size(folder)
+        yield self.root / folder
 
     def _path(self, key: str) -> Path:
         if not self.scratch.root.is_dir():  # as when a volume is unmounted: no file is lost

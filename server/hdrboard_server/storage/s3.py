@@ -2,23 +2,22 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import timedelta
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
-from hdrboard_scoring.parallel import default_threads
 from hdrboard_server.errors import Unavailable
 from hdrboard_server.settings import Settings
+from hdrboard_server.storage.arriving import STREAMS, Arrival, arriving
 from hdrboard_server.storage.base import BLOCK_BYTES, Storage
 from hdrboard_server.storage.cache import FolderCache
 from hdrboard_server.storage.scratch import Scratch
 
 _PART_BYTES = 8 << 20
 _MOST_PARTS = 10_000  # S3's limit for one object
-_SPAN_BYTES = 128 << 20
-_STREAMS = max(default_threads(), 2)
 _PATIENCE = timedelta(seconds=20)
 
 
@@ -74,43 +73,32 @@ class S3Storage(Storage):
                 self._store.delete(keys)
 
     @contextmanager
-    def local_file(self, key: str) -> Iterator[Path]:
-        with self.scratch.folder() as folder:
-            self._download({key: self.size(key)}, folder)
-            yield folder / Path(key).name
+    def local_file(self, key: str) -> Iterator[Arrival]:
+        with (
+            self.scratch.folder() as folder,
+            arriving(folder / Path(key).name, self.size(key), partial(self.read, key)) as arrival,
+        ):
+            yield arrival
 
     def local_folder(self, folder: str) -> AbstractContextManager[Path]:
+        @cache
         def listing() -> dict[str, int]:
             if sizes := self.sizes(folder):
                 return sizes
             raise FileNotFoundError(folder)
 
-        return self._cache.holding(
-            Path(folder).name,
-            size=lambda: sum(listing().values()),
-            fill=lambda target: self._download(listing(), target),
-        )
+        def fill(target: Path) -> None:
+            def fetch(key: str) -> None:
+                with (target / Path(key).name).open("wb") as file:
+                    file.writelines(self.read(key))
+
+            with ThreadPoolExecutor(STREAMS) as pool:
+                list(pool.map(fetch, listing()))  # a failure cancels the rest
+
+        return self._cache.holding(Path(folder).name, lambda: sum(listing().values()), fill)
 
     def forget(self, folder: str) -> None:
         self._cache.drop(Path(folder).name)
-
-    def _download(self, sizes: dict[str, int], folder: Path) -> None:
-        """In several streams, since one is slower than scoring."""
-
-        def fetch(key: str, span: range) -> None:
-            with (folder / Path(key).name).open("r+b") as file:
-                file.seek(span.start)
-                file.writelines(self.read(key, span))
-
-        for key in sizes:
-            (folder / Path(key).name).touch()
-        parts = [
-            (key, range(start, min(start + _SPAN_BYTES, size)))
-            for key, size in sizes.items()
-            for start in range(0, size, _SPAN_BYTES)
-        ]
-        with ThreadPoolExecutor(_STREAMS) as pool:
-            list(pool.map(lambda part: fetch(*part), parts))  # a failure cancels the rest
 
 
 @contextmanager

@@ -57,7 +57,7 @@ def install(app: FastAPI) -> None:
         if isinstance(refusal, NotAuthenticated):
             response.headers["WWW-Authenticate"] = "Bearer"
         if isinstance(refusal, Unavailable):
-            log.warning("%s %s", refusal.summary, str(refusal.__cause__ or "").partition("\n")[0])
+            log.warning("%s", refusal.for_operators)
             response.headers["Retry-After"] = str(_OUTAGE_SECONDS)
         if isinstance(refusal, TooMany) and refusal.retry_at:
             seconds = (refusal.retry_at - now()).total_seconds()
