@@ -1,0 +1,1 @@
+"""Metrics that model what a viewer sees, as pure functions of two arrays."""
