@@ -11,7 +11,7 @@ from typer import Argument, Option, Typer
 from hdrboard_cli.datasets import Stills
 from hdrboard_cli.extras import needing_extra
 from hdrboard_cli.output import AsJson, Failure, print_table, progress_bar
-from hdrboard_scoring.baselines import BASELINES, find_baseline
+from hdrboard_scoring.baselines import BASELINES, Size, find_baseline
 from hdrboard_scoring.catalog import format_decibels
 from hdrboard_scoring.problems import InvalidInput, printable
 from hdrboard_worker.baselines.training.recipe import Recipe
@@ -27,7 +27,7 @@ Half = Annotated[
     Option("--half/--full", help="Mixed or full precision.", show_default="half on CUDA"),
 ]
 
-_WEIGHTS = {"none": "needs none", "shipped": "shipped", "required": "give or train them"}
+_WEIGHTS = {"none": "needs none", "shipped": "shipped", "required": "not shipped"}
 
 
 @app.command("list")
@@ -112,6 +112,14 @@ def train(
     validation: Annotated[
         Path | None, Option(help="A split, whose PSNR-µ picks the weights to keep.")
     ] = None,
+    size: Annotated[
+        Size | None,
+        Option(
+            case_sensitive=False,
+            help="For a network that has two. A checkpoint or --start-from tells its own.",
+            show_default="small on a CPU, full on CUDA",
+        ),
+    ] = None,
     steps: Annotated[int, Option(min=1)] = Recipe.steps,
     batch: Annotated[int, Option(min=1, max=4096)] = Recipe.batch,
     patch: Annotated[int, Option(min=16, max=4096, help="The side of a patch.")] = Recipe.patch,
@@ -142,6 +150,7 @@ def train(
         found,
         output,
         chosen,
+        size=size,
         validation=open_examples(validation) if validation else None,
         half=half,
         start_from=start_from,
@@ -150,6 +159,8 @@ def train(
     if run.step >= steps and output.exists():
         print(f"{run.checkpoint} is at step {run.step} already. Raise --steps to go on.")
         return
+    if len(baseline.sizes) > 1:
+        print(f"Training the {run.network.size} size of {baseline.name}.", flush=True)
     if run.step:
         print(f"Resuming from step {run.step}.", flush=True)
     # Beside the output, since the system's temporary folder may be in memory.

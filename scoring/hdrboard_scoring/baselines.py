@@ -9,6 +9,8 @@ from hdrboard_scoring.problems import InvalidInput, printable
 ONE_FRAME = ("medium",)
 THREE_FRAMES = ("short", "medium", "long")
 
+Size = Literal["small", "full"]
+
 
 @dataclass(frozen=True)
 class Baseline:
@@ -17,9 +19,16 @@ class Baseline:
     weights: Literal["none", "shipped", "required"]
     """Whether it has nothing to learn, comes trained, or must be given its weights."""
     summary: str
+    sizes: tuple[Size, ...] = ("full",)
+    takes_authors_checkpoint: bool = False
 
     def fits(self, allowed_frames: Collection[str]) -> bool:
         return set(self.inputs) <= set(allowed_frames)
+
+
+def _after(name: str, inputs: tuple[str, ...], source: str) -> Baseline:
+    """A network of ours that follows the description in `source`."""
+    return Baseline(name, inputs, "required", f"After {source}", sizes=("small", "full"))
 
 
 BASELINES = {
@@ -30,7 +39,23 @@ BASELINES = {
         Baseline("merge", THREE_FRAMES, "none", "Classical: align, reject ghosts, merge, denoise"),
         Baseline("compact-single", ONE_FRAME, "shipped", "A small U-Net"),
         Baseline("compact-multi", THREE_FRAMES, "shipped", "A small U-Net on aligned frames"),
-        Baseline("hdrunet", ONE_FRAME, "required", "HDRUNet (Chen et al., 2021)"),
+        Baseline(
+            "hdrunet",
+            ONE_FRAME,
+            "required",
+            "HDRUNet (Chen et al., 2021)",
+            takes_authors_checkpoint=True,
+        ),
+        _after("noahtcv-single", ONE_FRAME, "NOAHTCV: three stages"),
+        _after("ca-rdn", ONE_FRAME, "BOE-IOT-AIBD: three RDNs"),
+        _after("cet-cvlab", ONE_FRAME, "CET-CVLAB: dilated blocks"),
+        _after("cvrg", ONE_FRAME, "CVRG: two dense stages"),
+        _after("ahdrnet", THREE_FRAMES, "AHDRNet: attention"),
+        _after("adnet", THREE_FRAMES, "MegHDR: deformable alignment"),
+        _after("superartifacts", THREE_FRAMES, "SuperArtifacts: three scales"),
+        _after("noahtcv-multi", THREE_FRAMES, "NOAHTCV: optical flow"),
+        _after("zju231", THREE_FRAMES, "ZJU231: ghost reduction"),
+        _after("samsung", THREE_FRAMES, "Samsung: three encoders"),
     )
 }
 

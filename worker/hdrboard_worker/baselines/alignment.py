@@ -4,7 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from hdrboard_worker.baselines.blocks import box_blur, warp
+from hdrboard_worker.baselines.blocks.filters import box_blur
+from hdrboard_worker.baselines.blocks.warping import warp
 from hdrboard_worker.baselines.method import linearize
 from hdrboard_worker.baselines.noise import SATURATION
 

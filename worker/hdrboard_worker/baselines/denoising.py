@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from hdrboard_worker.baselines import noise
-from hdrboard_worker.baselines.blocks import box_blur
+from hdrboard_worker.baselines.blocks.filters import box_blur
 
 REACH = 56
 

@@ -2,6 +2,7 @@
 
 from torch import Tensor, nn
 
+from hdrboard_scoring.baselines import Size
 from hdrboard_synthesis import response
 
 
@@ -12,6 +13,7 @@ class Method(nn.Module):
     batch × frame, and holds each frame's exposure as a multiple of the medium one's.
     """
 
+    size: Size = "full"
     stride = 1
     """The sides of the input are multiples of this."""
     reach = 0
@@ -33,3 +35,12 @@ class Method(nn.Module):
 def linearize(frames: Tensor, gains: Tensor) -> Tensor:
     """Each frame as linear light at the medium exposure."""
     return response.decode(frames) / gains[..., None, None, None]
+
+
+def to_tones(frames: Tensor, gains: Tensor) -> Tensor:
+    """At the medium exposure. Shadows stay as they are, with even noise, and highlights shrink."""
+    return response.encode(linearize(frames, gains)).log1p()
+
+
+def from_tones(tones: Tensor) -> Tensor:
+    return tones.clamp(max=5).expm1()

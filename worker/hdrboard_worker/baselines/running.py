@@ -35,7 +35,8 @@ def run_baseline(
     """
     split.require_inputs(baseline.inputs)
     gmacs = costs.count_gmacs(engine.method, len(baseline.inputs))
-    notes = [baseline.summary, "self-ensemble of 8" * (len(engine.views) > 1), own_weights]
+    size = f"{engine.method.size} size" * (len(baseline.sizes) > 1)
+    notes = [baseline.summary, size, "self-ensemble of 8" * (len(engine.views) > 1), own_weights]
     readme = Readme(
         cpu=engine.device.type == "cpu",
         extra_data=None if own_weights else baseline.weights == "shipped",

@@ -1,7 +1,7 @@
 """Our safetensors files, which say how they were made, and other people's PyTorch checkpoints."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import torch
@@ -27,26 +27,30 @@ def save_weights(
         partial.write_bytes(save(tensors, metadata | {"baseline": baseline.name}))
 
 
-def load_weights(method: Method, baseline: Baseline, path: Path) -> None:
+def load_weights(candidates: Iterable[Method], baseline: Baseline, path: Path) -> Method:
+    """The first of `candidates` that the tensors fit. So a plain state dict tells its size too."""
     with blaming(str(path)):
         if not path.is_file():
             raise BadFile("does not exist. Check the path.")
-        found = {
-            method.own_name(key.removeprefix("module.")): tensor
-            for key, tensor in _read_tensors(path).items()
-        }
-        wanted = method.state_dict()
-        misfits = wanted.keys() ^ found.keys() or {
-            key for key in wanted if wanted[key].shape != found[key].shape
-        }
-        if misfits:
-            raise BadFile(
-                f"holds the weights of another network than {baseline.name}: {len(misfits)} "
-                f"tensor(s), such as {printable(min(misfits))}, are missing, extra or misshapen."
-            )
-        if not all(tensor.isfinite().all() for tensor in found.values()):
+        tensors, near_misses = _read_tensors(path), []
+        if not all(tensor.isfinite().all() for tensor in tensors.values()):
             raise BadFile("holds NaN or infinite weights, as after training that diverged.")
-    method.load_state_dict(found)
+        for method in candidates:
+            found = {method.own_name(key.removeprefix("module.")): tensors[key] for key in tensors}
+            if not (misfits := _misfits(method.state_dict(), found)):
+                method.load_state_dict(found)
+                return method
+            near_misses.append(misfits)
+        misfits = min(near_misses, key=len)
+        raise BadFile(
+            f"holds the weights of another network than {baseline.name}: {len(misfits)} "
+            f"tensor(s), such as {printable(min(misfits))}, are missing, extra or misshapen."
+        )
+
+
+def _misfits(wanted: Mapping[str, Tensor], found: Mapping[str, Tensor]) -> set[str]:
+    misshapen = {key for key in wanted.keys() & found if wanted[key].shape != found[key].shape}
+    return misshapen | (wanted.keys() ^ found.keys())
 
 
 def _read_tensors(path: Path) -> dict[str, Tensor]:

@@ -5,13 +5,17 @@ pixel how much of each frame's fine detail to put back. Noise and ghosts thus go
 need not be predicted to be cancelled, which is why it can be trained on a CPU.
 """
 
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hdrboard_synthesis import response
-from hdrboard_worker.baselines.blocks import UNet, box_blur, conv
-from hdrboard_worker.baselines.method import Method, linearize
+from hdrboard_worker.baselines.blocks.filters import box_blur
+from hdrboard_worker.baselines.blocks.layers import conv
+from hdrboard_worker.baselines.blocks.residual import ResidualBlock
+from hdrboard_worker.baselines.blocks.unet import UNet
+from hdrboard_worker.baselines.method import Method, from_tones, to_tones
 
 _DETAIL_GAIN = 16  # brings noise and fine detail to about unit size
 
@@ -26,15 +30,14 @@ class Compact(Method):
         super().__init__()
         self.wants_alignment = frames > 1
         self.stem = conv(19 * frames + 3, widths[0], size=1)
-        self.body = UNet(widths)
+        self.body = UNet(widths, partial(ResidualBlock, slope=0))  # as its weights were trained
         self.head = conv(widths[0], 12 * (frames + 1), size=1)
         for parameter in self.head.parameters():
             nn.init.zeros_(parameter)
 
     def forward(self, frames: Tensor, gains: Tensor) -> Tensor:
         middle = frames.shape[1] // 2
-        # Leaves shadows as they are, where noise is even, and compresses highlights.
-        tones = response.encode(linearize(frames, gains)).log1p()
+        tones = to_tones(frames, gains)
         blurred = box_blur(tones, 2)
         base = functional.pixel_unshuffle(blurred[:, middle], 2)
         details = functional.pixel_unshuffle(tones - blurred, 2)
@@ -43,7 +46,7 @@ class Compact(Method):
         outputs = self.head(self.body(features)).float().unflatten(1, (-1, 12))
         correction, shares = outputs[:, 0], outputs[:, 1:]
         tone = base + correction / 8 + (shares * details).sum(1)
-        return functional.pixel_shuffle(tone.clamp(max=5).expm1(), 2)
+        return functional.pixel_shuffle(from_tones(tone), 2)
 
 
 def _describe(frames: Tensor, gains: Tensor, tones: Tensor, details: Tensor) -> Tensor:

@@ -5,11 +5,10 @@ under a learned mask. It has the shape of its authors' published checkpoint.
 """
 
 import re
-from itertools import pairwise
 
 from torch import Tensor, nn
 
-from hdrboard_worker.baselines.blocks import conv
+from hdrboard_worker.baselines.blocks.layers import chain, conv
 from hdrboard_worker.baselines.method import Method
 
 _WIDTH, _CONDITIONS = 64, 32
@@ -31,22 +30,13 @@ _RENAMINGS = {
 }
 
 
-def _chain(*convs: nn.Module, slope: float = 0.1) -> nn.Sequential:
-    """Convolutions with a leaky ReLU between each two."""
-    layers = [convs[0]]
-    for _, following in pairwise(convs):
-        layers += [nn.LeakyReLU(slope, inplace=True), following]
-    return nn.Sequential(*layers)
-
-
 class _Transform(nn.Module):
     """Spatial feature transform."""
 
     def __init__(self) -> None:
         super().__init__()
         self.scale, self.shift = (
-            _chain(conv(_CONDITIONS, _CONDITIONS, 1), conv(_CONDITIONS, _WIDTH, 1))
-            for _ in range(2)
+            chain(conv(_CONDITIONS, _CONDITIONS, 1), conv(_CONDITIONS, _WIDTH, 1)) for _ in range(2)
         )
 
     def forward(self, features: Tensor, conditions: Tensor) -> Tensor:
@@ -86,11 +76,11 @@ class HdrUNet(Method):
         super().__init__()
         wide, narrow = _WIDTH, _CONDITIONS
         self.first = conv(3, wide)
-        self.conditions = _chain(conv(3, wide), conv(wide, wide, 1), conv(wide, wide, 1))
+        self.conditions = chain(conv(3, wide), conv(wide, wide, 1), conv(wide, wide, 1))
         self.conditions.append(nn.LeakyReLU(0.1, inplace=True))
-        self.conditions1 = _chain(conv(wide, wide, 1), conv(wide, narrow, 1))
-        self.conditions2 = _chain(conv(wide, wide, stride=2), conv(wide, narrow, 1))
-        self.conditions3 = _chain(conv(wide, wide, stride=2), conv(wide, narrow, stride=2))
+        self.conditions1 = chain(conv(wide, wide, 1), conv(wide, narrow, 1))
+        self.conditions2 = chain(conv(wide, wide, stride=2), conv(wide, narrow, 1))
+        self.conditions3 = chain(conv(wide, wide, stride=2), conv(wide, narrow, stride=2))
         self.outer_transform1, self.outer_conv1 = _Transform(), conv(wide, wide)
         self.down1, self.down2 = conv(wide, wide, stride=2), conv(wide, wide, stride=2)
         self.trunk1, self.trunk2, self.trunk3 = _Trunk(2), _Trunk(8), _Trunk(2)
@@ -99,7 +89,7 @@ class HdrUNet(Method):
             for _ in range(2)
         )
         self.outer_transform2, self.outer_conv2 = _Transform(), conv(wide, wide)
-        self.mask = _chain(
+        self.mask = chain(
             conv(3, wide), conv(wide, wide), conv(wide, wide, 1), conv(wide, 3, 1), slope=0
         )
         self.last = conv(wide, 3)

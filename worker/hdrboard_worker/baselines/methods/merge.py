@@ -5,7 +5,7 @@ from torch import Tensor
 
 from hdrboard_synthesis import response
 from hdrboard_worker.baselines import denoising, noise
-from hdrboard_worker.baselines.blocks import box_blur
+from hdrboard_worker.baselines.blocks.filters import box_blur
 from hdrboard_worker.baselines.method import Method, linearize
 
 _RADIUS = 2

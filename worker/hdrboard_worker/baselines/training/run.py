@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 import torch
 from torch.utils.data import DataLoader
 
-from hdrboard_scoring.baselines import Baseline
+from hdrboard_scoring.baselines import Baseline, Size
 from hdrboard_scoring.dataset import Dataset
 from hdrboard_scoring.packing import replacing
 from hdrboard_scoring.parallel import Progress, default_threads
@@ -18,7 +19,7 @@ from hdrboard_scoring.version import __version__
 from hdrboard_worker.baselines import devices
 from hdrboard_worker.baselines.engine import Engine
 from hdrboard_worker.baselines.method import Method
-from hdrboard_worker.baselines.registry import METHODS
+from hdrboard_worker.baselines.registry import load_method, new_method
 from hdrboard_worker.baselines.training.batches import Batches
 from hdrboard_worker.baselines.training.data import TrainingData
 from hdrboard_worker.baselines.training.losses import LOSSES
@@ -26,7 +27,9 @@ from hdrboard_worker.baselines.training.recipe import Recipe
 from hdrboard_worker.baselines.training.sources import Source
 from hdrboard_worker.baselines.training.trainer import Trainer
 from hdrboard_worker.baselines.training.validation import Validation
-from hdrboard_worker.baselines.weight_files import load_weights, save_weights
+from hdrboard_worker.baselines.weight_files import save_weights
+
+_REMEDY = "Remove it, or give the weights another name."
 
 
 @dataclass(frozen=True)
@@ -49,17 +52,35 @@ class Run:
         output: Path,
         device: torch.device,
         *,
+        size: Size | None = None,
         validation: Dataset | None = None,
         half: bool | None = None,
         start_from: Path | None = None,
         credits: str = "",
     ) -> None:
-        self.network = _new_network(baseline, recipe)
+        """`size` is by default the checkpoint's, that of `start_from`, or what suits the device."""
+        _check_trainable(baseline, recipe)
+        self.checkpoint = output.with_name(f"{output.name}.checkpoint")
+        state = _read_checkpoint(self.checkpoint) if self.checkpoint.exists() else None
+        if state is None and output.exists():
+            raise InvalidInput(f"{printable(str(output))}: exists already. Give a new name.")
+        if state is None and start_from:
+            self.network = _trained_network(baseline, start_from, size)
+        else:
+            torch.manual_seed(recipe.seed)
+            self.network = new_method(baseline, size or _default_size(baseline, device, state))
+        if recipe.patch % self.network.stride:
+            raise InvalidInput(f"The patch size must be a multiple of {self.network.stride}.")
         self._baseline, self._recipe, self._output, self._device = baseline, recipe, output, device
         self._half = device.type == "cuda" if half is None else half
         self._trainer = Trainer(self.network, recipe, device, self._half)
         self._validation = validation and Validation(validation, baseline.inputs)
-        self._identity = {"baseline": baseline.name, **asdict(recipe), "data": data.fingerprint}
+        self._identity = {
+            "baseline": baseline.name,
+            "size": self.network.size,
+            **asdict(recipe),
+            "data": data.fingerprint,
+        }
         del self._identity["steps"]  # a run may be made longer
         self._record = {
             "data": data.description,
@@ -68,13 +89,8 @@ class Run:
         }
         self._best: dict[str, float] = {}  # by the images it was scored on, which a user may change
         self._loss = math.nan
-        self.checkpoint = output.with_name(f"{output.name}.checkpoint")
-        if self.checkpoint.exists():
-            self._resume()
-        elif output.exists():
-            raise InvalidInput(f"{printable(str(output))}: exists already. Give a new name.")
-        elif start_from:
-            load_weights(self.network, baseline, start_from)
+        if state is not None:
+            self._resume(state)
 
     @property
     def step(self) -> int:
@@ -111,6 +127,7 @@ class Run:
         if is_kept:
             precision = "mixed" if self._half else "full"
             record = self._record | {
+                "size": self.network.size,
                 "recipe": asdict(self._recipe),
                 "step": self.step,
                 "validation_psnr_mu": score,
@@ -128,18 +145,13 @@ class Run:
             torch.save(state | {"trainer": self._trainer.state_dict()}, partial)
         return Report(self.step, self._loss, score, is_kept)
 
-    def _resume(self) -> None:
-        remedy = "Remove it, or give the weights another name."
-        try:
-            state = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
-            changed = [key for key, now in self._identity.items() if state["identity"][key] != now]
-        except Exception:  # unpickling a damaged file can raise anything
-            raise InvalidInput(f"{self.checkpoint}: is not a checkpoint. {remedy}") from None
+    def _resume(self, state: dict[str, Any]) -> None:
+        changed = [key for key, now in self._identity.items() if state["identity"].get(key) != now]
         if self._record["start_from"] not in (None, state["record"]["start_from"]):
             changed.append("start")
         if changed:
             raise InvalidInput(
-                f"{self.checkpoint}: is of a run with another {' and '.join(changed)}. {remedy}"
+                f"{self.checkpoint}: is of a run with another {' and '.join(changed)}. {_REMEDY}"
             )
         if state["best"] and not self._validation:
             raise InvalidInput(
@@ -150,13 +162,32 @@ class Run:
         self._trainer.load_state_dict(state["trainer"])
 
 
-def _new_network(baseline: Baseline, recipe: Recipe) -> Method:
+def _check_trainable(baseline: Baseline, recipe: Recipe) -> None:
     if baseline.weights == "none":
         raise InvalidInput(f"{baseline.name} is not a network, so it has nothing to learn.")
     if recipe.loss not in LOSSES:
         raise InvalidInput(f"The losses are {', '.join(LOSSES)}, not {printable(recipe.loss)}.")
-    torch.manual_seed(recipe.seed)
-    network = METHODS[baseline.name]()
-    if recipe.patch % network.stride:
-        raise InvalidInput(f"The patch size must be a multiple of {network.stride}.")
+
+
+def _read_checkpoint(path: Path) -> dict[str, Any]:
+    try:
+        state: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
+        state["identity"] = {"size": "full"} | state["identity"]  # older ones name no size
+        return {key: state[key] for key in ("identity", "record", "best", "loss", "trainer")}
+    except Exception:  # unpickling a damaged file can raise anything
+        raise InvalidInput(f"{path}: is not a checkpoint. {_REMEDY}") from None
+
+
+def _default_size(baseline: Baseline, device: torch.device, state: dict[str, Any] | None) -> Size:
+    suitable = "small" if device.type == "cpu" else "full"
+    wanted = state["identity"]["size"] if state else suitable
+    return next((size for size in baseline.sizes if size == wanted), "full")
+
+
+def _trained_network(baseline: Baseline, weights: Path, size: Size | None) -> Method:
+    network = load_method(baseline, weights)
+    if size not in (None, network.size):
+        raise InvalidInput(
+            f"{printable(str(weights))}: holds the {network.size} size. Leave out --size."
+        )
     return network

@@ -34,7 +34,8 @@ class FootageSource:
         self, scenes: Sequence[Scene], frames: int, scratch: Path, progress: Progress
     ) -> None:
         self._times = range(-(frames // 2), frames // 2 + 1)
-        map_images(survey, scenes)
+        # Only video can fail a survey, so stills are not decoded for one.
+        map_images(survey, [scene for scene in scenes if len(scene.frames) > 1])
         pictures = [file for scene in scenes for file in scene.frames.values()]
         decoded = {file: scratch / f"{number}.npy" for number, file in enumerate(pictures)}
 
