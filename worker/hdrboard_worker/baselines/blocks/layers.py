@@ -34,7 +34,7 @@ def subdued(layer: nn.Conv2d) -> nn.Conv2d:
     """Starts with little output, but not with none, which would keep gradients from its input."""
     with torch.no_grad():
         for parameter in layer.parameters():
-            parameter *= 0.1
+            parameter.mul_(0.1)
     return layer
 
 

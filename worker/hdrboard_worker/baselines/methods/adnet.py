@@ -19,8 +19,8 @@ _CHANNELS_PER_OFFSET = 8
 
 class AdNet(Network):
     shapes = Shapes(
-        small=Shape(width=16, blocks=2, layers=3, fold=2, floats_per_pixel=100),
-        full=Shape(width=64, blocks=3, layers=6, floats_per_pixel=1000),
+        small=Shape(width=16, blocks=2, layers=3, fold=2, floats_per_pixel=200),
+        full=Shape(width=64, blocks=3, layers=6, floats_per_pixel=2100),
     )
     halvings = LEVELS - 1
 

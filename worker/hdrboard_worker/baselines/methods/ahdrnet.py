@@ -13,8 +13,8 @@ from hdrboard_worker.baselines.network import VIEW, Network, Shape, Shapes, View
 
 class AhdrNet(Network):
     shapes = Shapes(
-        small=Shape(width=32, blocks=3, layers=3, fold=2, floats_per_pixel=100),
-        full=Shape(width=64, blocks=3, layers=6, floats_per_pixel=1000),
+        small=Shape(width=32, blocks=3, layers=3, fold=2, floats_per_pixel=240),
+        full=Shape(width=64, blocks=3, layers=6, floats_per_pixel=1450),
     )
 
     def make_layers(self, shape: Shape) -> None:

@@ -1,4 +1,4 @@
-"""After the entry of BOE-IOT-AIBD, which had the best PSNR in NTIRE 2021’s single-frame track.
+"""After the entry of BOE-IOT-AIBD, which had the best PSNR in NTIRE 2021's single-frame track.
 
 Three residual dense networks with gated channel transformations. The first reconstructs the image,
 the second adds detail, and the third scales the brightness of each pixel.
@@ -32,8 +32,8 @@ class _ChannelAdaptiveRdn(nn.Module):
 
 class CaRdn(Network):
     shapes = Shapes(
-        small=Shape(width=32, blocks=1, layers=4, fold=2, floats_per_pixel=100),
-        full=Shape(width=64, blocks=4, layers=6, floats_per_pixel=1000),
+        small=Shape(width=32, blocks=1, layers=4, fold=2, floats_per_pixel=150),
+        full=Shape(width=64, blocks=4, layers=6, floats_per_pixel=1200),
     )
 
     def make_layers(self, shape: Shape) -> None:

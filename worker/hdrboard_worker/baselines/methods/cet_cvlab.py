@@ -17,8 +17,8 @@ _DILATIONS = (1, 2, 3, 2, 1)
 
 class CetCvlab(Network):
     shapes = Shapes(
-        small=Shape(width=32, blocks=3, fold=2, floats_per_pixel=100),
-        full=Shape(width=64, blocks=6, floats_per_pixel=1000),
+        small=Shape(width=32, blocks=3, fold=2, floats_per_pixel=160),
+        full=Shape(width=64, blocks=6, floats_per_pixel=1250),
     )
 
     def make_layers(self, shape: Shape) -> None:

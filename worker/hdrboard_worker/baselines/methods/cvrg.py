@@ -22,8 +22,8 @@ def _stage(shape: Shape, inputs: int) -> nn.Sequential:
 
 class Cvrg(Network):
     shapes = Shapes(
-        small=Shape(width=32, blocks=2, layers=3, fold=2, floats_per_pixel=100),
-        full=Shape(width=64, blocks=4, layers=5, floats_per_pixel=1000),
+        small=Shape(width=32, blocks=2, layers=3, fold=2, floats_per_pixel=120),
+        full=Shape(width=64, blocks=4, layers=5, floats_per_pixel=700),
     )
 
     def make_layers(self, shape: Shape) -> None:

@@ -21,8 +21,8 @@ _SEARCH_RADIUS = 4
 
 class NoahTcvMulti(Network):
     shapes = Shapes(
-        small=Shape(width=24, blocks=2, layers=3, fold=2, floats_per_pixel=100),
-        full=Shape(width=64, blocks=3, layers=6, floats_per_pixel=1000),
+        small=Shape(width=24, blocks=2, layers=3, fold=2, floats_per_pixel=260),
+        full=Shape(width=64, blocks=3, layers=6, floats_per_pixel=1800),
     )
     halvings = _FLOW_LEVELS
 

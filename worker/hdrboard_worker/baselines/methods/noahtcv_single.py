@@ -39,8 +39,8 @@ def _attentive_block(width: int) -> ResidualBlock:
 
 class NoahTcvSingle(Network):
     shapes = Shapes(
-        small=Shape(width=24, blocks=1, fold=2, floats_per_pixel=100),
-        full=Shape(width=64, blocks=3, floats_per_pixel=1000),
+        small=Shape(width=24, blocks=1, fold=2, floats_per_pixel=140),
+        full=Shape(width=64, blocks=3, floats_per_pixel=1100),
     )
     halvings = LEVELS - 1
 

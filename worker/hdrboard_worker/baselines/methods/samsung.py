@@ -51,8 +51,8 @@ class _Body(nn.Module):
 
 class Samsung(Network):
     shapes = Shapes(
-        small=Shape(width=24, blocks=2, fold=2, floats_per_pixel=100),
-        full=Shape(width=64, blocks=6, floats_per_pixel=1000),
+        small=Shape(width=24, blocks=2, fold=2, floats_per_pixel=200),
+        full=Shape(width=64, blocks=6, floats_per_pixel=1500),
     )
     halvings = _HALVINGS
 

@@ -31,8 +31,8 @@ class _Merge(nn.Module):
 
 class SuperArtifacts(Network):
     shapes = Shapes(
-        small=Shape(width=32, blocks=1, layers=3, fold=2, floats_per_pixel=100),
-        full=Shape(width=64, blocks=3, layers=6, floats_per_pixel=1000),
+        small=Shape(width=32, blocks=1, layers=3, fold=2, floats_per_pixel=220),
+        full=Shape(width=64, blocks=3, layers=6, floats_per_pixel=1550),
     )
     halvings = LEVELS - 1
 

@@ -14,8 +14,8 @@ from hdrboard_worker.baselines.network import VIEW, Network, Shape, Shapes, View
 
 class Zju231(Network):
     shapes = Shapes(
-        small=Shape(width=32, blocks=5, layers=2, fold=2, floats_per_pixel=100),
-        full=Shape(width=64, blocks=5, layers=6, floats_per_pixel=1000),
+        small=Shape(width=32, blocks=5, layers=2, fold=2, floats_per_pixel=190),
+        full=Shape(width=64, blocks=5, layers=6, floats_per_pixel=1050),
     )
 
     def make_layers(self, shape: Shape) -> None:
