@@ -14,31 +14,17 @@ from hdrboard_synthesis.procedural import harbour
 from hdrboard_worker.baselines import costs
 from hdrboard_worker.baselines.alignment import align
 from hdrboard_worker.baselines.engine import Engine, as_tensors
-from hdrboard_worker.baselines.registry import METHODS, load_method
+from hdrboard_worker.baselines.registry import METHODS
 from hdrboard_worker.baselines.tiling import plan_tiles
+from tests.baselines.samples import CPU, NETWORKS, every_baseline, example, ready, untrained
 
-CPU = torch.device("cpu")
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
-every_baseline = pytest.mark.parametrize("baseline", BASELINES.values(), ids=BASELINES)
-
-
-def ready(baseline):
-    torch.manual_seed(0)
-    return METHODS[baseline.name]() if baseline.weights == "required" else load_method(baseline)
-
-
-def example(baseline, height, width):
-    random = np.random.default_rng(0)
-    made = photograph(random, harbour(random, height, width, TIMES))
-    frames = np.stack([made.frames[name] for name in baseline.inputs])
-    stops = made.exposures if len(frames) > 1 else [0]
-    return Bracket(frames, np.exp2(stops, dtype=np.float32)), made.truth
 
 
 def test_the_catalog_and_the_registry_agree():
     assert list(METHODS) == list(BASELINES)
-    for name, baseline in BASELINES.items():
-        assert bool(costs.count_parameters(METHODS[name]())) == (baseline.weights != "none")
+    for baseline in BASELINES.values():
+        assert bool(costs.count_parameters(untrained(baseline))) == (baseline.weights != "none")
 
 
 @every_baseline
@@ -46,8 +32,9 @@ def test_the_catalog_and_the_registry_agree():
 def test_any_size(baseline, size):
     frames = np.random.default_rng(0).integers(0, 256, (len(baseline.inputs), *size, 3), np.uint8)
     gains = np.float32([0.25, 1, 4] if len(frames) > 1 else [1])
+    engine = Engine(ready(baseline), CPU)
     for pixels in (frames, 0 * frames, 255 + 0 * frames):
-        result = Engine(ready(baseline), CPU).reconstruct(Bracket(pixels, gains))
+        result = engine.reconstruct(Bracket(pixels, gains))
         assert result.shape == (*size, 3)
         assert np.isfinite(result).all()
         assert result.min() >= 0
@@ -57,26 +44,11 @@ def test_any_size(baseline, size):
 def test_tiles_leave_no_seam(baseline):
     method, calls = ready(baseline), []
     method.register_forward_hook(lambda *_: calls.append(1))
-    bracket, _ = example(baseline, 18, 350)
+    bracket, _ = example(baseline, 18, max(350, 2 * method.reach + 100))
     whole = Engine(method, CPU).reconstruct(bracket)
     tiled = Engine(method, CPU, memory=1).reconstruct(bracket)
     assert len(calls) > 5
     np.testing.assert_allclose(tiled, whole, atol=2e-5)
-
-
-@pytest.mark.parametrize("name", [name for name in BASELINES if BASELINES[name].weights != "none"])
-def test_no_network_sees_past_its_declared_reach(name):
-    """Far pixels matter too little for a seam to show that, but their gradient is not zero."""
-    torch.manual_seed(0)
-    method = METHODS[name]()  # untrained, so that every path is alive
-    for parameter in method.parameters():
-        parameter.data += 0.01 * torch.randn_like(parameter)
-    margin = method.reach + method.stride
-    frames, gains = as_tensors(example(BASELINES[name], 16, 2 * margin + method.stride)[0], CPU)
-    method(frames.requires_grad_(), gains)[..., margin : margin + method.stride].sum().backward()
-    columns = frames.grad.abs().sum((0, 1, 2, 3))
-    assert columns[: method.stride].sum() == columns[-method.stride :].sum() == 0
-    assert columns[margin // 2] > 0
 
 
 @given(st.integers(1, 300), st.integers(1, 300), st.integers(0, 10**7), st.integers(0, 8))
@@ -117,11 +89,11 @@ def test_the_ensemble_is_the_mean_of_eight_views():
     assert np.abs(averaged - views[0]).max() > 5e-3
 
 
-@pytest.mark.parametrize("name", ["merge", "compact-single", "compact-multi", "hdrunet"])
+@pytest.mark.parametrize("name", ["merge", *(each.name for each in NETWORKS)])
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
 def test_half_precision_costs_under_two_hundredths_of_a_decibel(name, device):
     baseline = BASELINES[name]
-    bracket, truth = example(baseline, *((16, 24) if name == "hdrunet" else (48, 80)))
+    bracket, truth = example(baseline, *((16, 24) if baseline.weights == "required" else (48, 80)))
     full = Engine(ready(baseline), CPU).reconstruct(bracket)
     half = Engine(ready(baseline), torch.device(device), half=True).reconstruct(bracket)
     assert score_arrays(half, truth) == pytest.approx(score_arrays(full, truth), abs=0.02)

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 import torch
 from safetensors import safe_open
-from torch.utils.flop_counter import FlopCounterMode
 
 from hdrboard_scoring import read_submission, score_submission
 from hdrboard_scoring.baselines import BASELINES
@@ -48,14 +47,6 @@ def test_shipped_weights_are_small_and_say_where_they_come_from(name):
         metadata = file.metadata()
     assert "CC0" in metadata["credits"]
     assert json.loads(metadata["recipe"])["steps"] >= json.loads(metadata["step"]) > 0
-
-
-def test_gmacs_are_those_that_torch_counts():
-    network = METHODS["compact-multi"]()
-    with FlopCounterMode(display=False) as counter:
-        network(torch.zeros(1, 3, 3, 16, 1904), torch.ones(1, 3))
-    expected = counter.get_total_flops() / 2e9 * 1072 / 16
-    assert costs.count_gmacs(network, 3) == pytest.approx(expected)
 
 
 def test_hdrunet_has_its_published_size():

@@ -8,6 +8,7 @@ import torch
 from hdrboard_cli.output import Failure
 from hdrboard_scoring import InvalidInput, read_submission
 from hdrboard_worker.baselines.registry import METHODS, SHIPPED_WEIGHTS
+from tests.baselines.samples import NETWORKS
 from tests.support.command import run
 
 
@@ -19,6 +20,13 @@ def test_the_list():
     listed = {each.pop("name"): each for each in json.loads(run("baseline", "list", "--json"))}
     assert listed["compact-multi"] == {"inputs": ["short", "medium", "long"], "has_weights": True}
     assert listed["hdrunet"] == {"inputs": ["medium"], "has_weights": False}
+
+
+def test_the_list_has_a_line_for_each_network_in_80_columns(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    lines = [line.strip() for line in run("baseline", "list").splitlines()]
+    for each in NETWORKS:
+        assert any(line.startswith(each.name) and line.endswith(each.summary) for line in lines)
 
 
 def test_a_team_runs_and_trains_on_its_folder_of_downloads(world, data, tmp_path, monkeypatch):
@@ -75,7 +83,9 @@ def test_weights_that_are_missing_or_wrong(data, tmp_path):
             run("baseline", "run", name, data.validation.path, tmp_path / "out.zip", *options)
 
     shipped, file = SHIPPED_WEIGHTS / "compact-multi.safetensors", tmp_path / "model.pth"
-    refused("hdrunet", "comes without weights")
+    refused("hdrunet", "comes without weights. Give --weights with its authors' checkpoint, or")
+    refused("adnet", "comes without weights. Give --weights with the result of")
+    refused("adnet", "another network than adnet", "--weights", shipped)
     refused("hdrunet", "does not exist", "--weights", file)
     refused("merge", "takes no weights", "--weights", shipped)
     refused("compact-single", "another network than compact-single", "--weights", shipped)

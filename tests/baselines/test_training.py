@@ -8,7 +8,7 @@ import torch
 from safetensors import safe_open
 from safetensors.torch import load_file
 
-from hdrboard_scoring import InvalidInput, score_arrays, score_submission
+from hdrboard_scoring import InvalidInput, read_submission, score_arrays, score_submission
 from hdrboard_scoring.baselines import BASELINES
 from hdrboard_scoring.dataset import Dataset
 from hdrboard_scoring.parallel import ignore_progress
@@ -95,6 +95,34 @@ def test_resuming_keeps_the_record_and_the_validated_weights(data, tmp_path):
     )
 
 
+def test_a_run_from_before_there_were_sizes_resumes(data, tmp_path):
+    command = ("baseline", "train", "compact-single", data.test.path, tmp_path / "w.safetensors")
+    run(*command, *SMALL, "--steps", 1)
+    state = torch.load(checkpoint := tmp_path / "w.safetensors.checkpoint")
+    del state["identity"]["size"]
+    torch.save(state, checkpoint)
+    assert "Resuming from step 1" in run(*command, *SMALL, "--steps", 2)
+
+
+@pytest.mark.parametrize(("size", "other"), [("small", "full"), ("full", "small")])
+def test_a_size_is_chosen_once_and_then_told_by_the_files(data, tmp_path, size, other):
+    first, second = tmp_path / "first.safetensors", tmp_path / "second.safetensors"
+    command = ("baseline", "train", "cvrg", data.training.path, *SMALL, "--device", "cpu")
+    choice = ("--size", size) if size == "full" else ()
+    assert f"the {size} size" in run(*command, first, "--steps", 1, *choice)
+    assert "Resuming" in run(*command, first, "--steps", 2)
+    with pytest.raises(InvalidInput, match="run with another size"):
+        run(*command, first, "--size", other)
+    with pytest.raises(InvalidInput, match=f"holds the {size} size"):
+        run(*command, second, "--start-from", first, "--size", other)
+    run(*command, second, "--steps", 1, "--start-from", first)
+    assert metadata(first)["size"] == metadata(second)["size"] == size
+
+    torch.save(load_file(second), plain := tmp_path / "plain.pth")
+    run("baseline", "run", "cvrg", data.validation.path, tmp_path / "r.zip", "--weights", plain)
+    assert f"{size} size" in read_submission(tmp_path / "r.zip").readme.description
+
+
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 def test_a_run_learns_on_a_gpu_and_resumes_on_the_cpu(data, tmp_path):
     command = ("baseline", "train", "compact-multi", data.test.path, tmp_path / "w.safetensors")
@@ -160,6 +188,7 @@ def test_mistakes_cost_no_training_time_and_no_files(data, tmp_path):
     refused("nothing to learn", "merge", split, weights)
     refused("less than a patch", "compact-single", split, weights)
     refused("multiple of 16", "compact-single", split, weights, "--patch", 20)
+    refused("one size only", "compact-single", split, weights, "--size", "small")
     refused("The losses are", "compact-single", split, weights, "--loss", "l3")
     refused("holds several splits", "compact-single", tmp_path / "set", weights)
     refused(
