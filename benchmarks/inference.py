@@ -18,7 +18,7 @@ from hdrboard_scoring.opening import open_inputs
 from hdrboard_worker.baselines import devices
 from hdrboard_worker.baselines.alignment import align
 from hdrboard_worker.baselines.engine import Engine
-from hdrboard_worker.baselines.registry import METHODS, load_method
+from hdrboard_worker.baselines.registry import load_method, new_method
 from hdrboard_worker.baselines.running import run_baseline
 from tests.support.command import run
 
@@ -28,9 +28,9 @@ IMAGES = 4
 
 
 def network(baseline):
-    """HDRUNet's time does not depend on its weights, so random ones serve."""
+    """A network's time does not depend on its weights, so random ones serve where none ship."""
     torch.manual_seed(0)
-    return METHODS[baseline.name]() if baseline.weights == "required" else load_method(baseline)
+    return new_method(baseline, "full") if baseline.weights == "required" else load_method(baseline)
 
 
 @torch.no_grad()
@@ -94,6 +94,8 @@ def main():
         print("| Name | Images | Naive | Engine | Ratio | Largest gap | Runtime |")
         print("|---|--:|--:|--:|--:|--:|--:|")
         for baseline in BASELINES.values():
+            if DEVICE.type == "cpu" and len(baseline.sizes) > 1:
+                continue  # in full size these are for a GPU: thousands of GMACs each
             row = compare(baseline, short if baseline.name == "hdrunet" else split, folder)
             print(f"| `{baseline.name}` | {row} |", flush=True)
 

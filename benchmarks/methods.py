@@ -5,6 +5,8 @@ network's files after changing it.
 """
 
 import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks.cases import CACHE, SHARED
 from benchmarks.quality import PHOTOGRAPHS, build
@@ -23,7 +25,9 @@ LEAST_GAIN = 3  # dB over no-processing
 def held_out():
     folder = FOLDER / "photographs"
     if not folder.exists():  # renamed when whole, so that a stopped build is not taken for one
-        build(FOLDER / "building", *PHOTOGRAPHS).rename(folder)
+        FOLDER.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=FOLDER) as scratch:
+            build(Path(scratch, "set"), *PHOTOGRAPHS).rename(folder)
     return folder
 
 
@@ -51,15 +55,17 @@ def cost(baseline, size):
 
 def main(names):
     sized = [name for name, baseline in BASELINES.items() if "small" in baseline.sizes]
-    baselines = list(map(find_baseline, names or sized))
+    if not set(names) <= set(sized):
+        sys.exit(f"Choose from {', '.join(sized)}.")
     plain, too_weak = score("no-processing")["psnr_mu"], []
-    print("| Name | Frames | PSNR-µ | Gain | Parameters, small | GMACs | Parameters, full | GMACs |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|")
-    print(f"| `no-processing` | 1 | {plain:.2f} | | | | | |", flush=True)
-    for baseline in baselines:
+    print("| Name | Track | PSNR-µ | Gain | Small: parameters | GMACs | Full: parameters | GMACs |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    print(f"| `no-processing` | | {plain:.2f} | | | | | |", flush=True)
+    for baseline in map(find_baseline, names or sized):
         psnr_mu = score(baseline.name, train(baseline.name))["psnr_mu"]
+        track = "multi" if len(baseline.inputs) > 1 else "single"
         print(
-            f"| `{baseline.name}` | {len(baseline.inputs)} | {psnr_mu:.2f} | {psnr_mu - plain:.2f} "
+            f"| `{baseline.name}` | {track} | {psnr_mu:.2f} | {psnr_mu - plain:.2f} "
             f"| {cost(baseline, 'small')} | {cost(baseline, 'full')} |",
             flush=True,
         )
