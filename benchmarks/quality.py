@@ -32,7 +32,7 @@ def main():
             build(folder / "generated", options=("--procedural", 6, "--max-side", 960)),
         ]
         for baseline in BASELINES.values():
-            if baseline.weights == "required":
+            if baseline.weights == "required" or baseline.is_video:
                 continue
             cells = [f"`{baseline.name}`"]
             for split in splits:

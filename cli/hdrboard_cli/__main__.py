@@ -1,3 +1,4 @@
 from hdrboard_cli.main import main
 
-main()
+if __name__ == "__main__":  # the process that draws figures imports this file
+    main()

@@ -5,7 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from hdrboard_cli.output import progress_bar
 from hdrboard_cli.site import opened_site
+from hdrboard_scoring.problems import InvalidInput
 
 challenge_app = Typer(no_args_is_help=True, help="Manage challenges.")
 user_app = Typer(no_args_is_help=True, help="Manage accounts.")
@@ -20,6 +22,33 @@ def load(file: Annotated[Path, Argument(exists=True, dir_okay=False, help="A YAM
         from hdrboard_cli.loading import load_challenge
 
         print(*load_challenge(site, file), sep="\n")
+
+
+def report(
+    challenge: Annotated[str, Argument(help="The challenge's slug.")],
+    output: Annotated[
+        Path | None, Argument(help="A new or empty folder.", show_default="SLUG-report")
+    ] = None,
+) -> None:
+    """Write a challenge's tables and figures, and an archive of its public site."""
+    with opened_site(existing=True) as site, site.session() as db:
+        from hdrboard_server.challenges.service import get_challenge
+        from hdrboard_server.report import service
+
+        found = get_challenge(db, challenge)
+        output = output or Path(f"{found.slug}-report")
+        # Files of an earlier report would pass for this one's, in site/ even hidden ones.
+        if output.exists() and (output.is_file() or any(output.iterdir())):
+            raise InvalidInput(f"{output}: exists already. Give a new or empty folder.")
+        contents = service.gather(site, db, None, found)
+    with progress_bar("Drawing") as progress:
+        for done, (name, content) in enumerate(service.render(contents), start=1):
+            (output / name).parent.mkdir(parents=True, exist_ok=True)
+            (output / name).write_bytes(content)
+            progress(done, len(contents))
+    print(
+        f"Wrote {len(contents)} files to {output}. Only {output / 'site'} leaves hidden scores out."
+    )
 
 
 @user_app.command()

@@ -42,7 +42,12 @@ def list_(as_json: AsJson = False) -> None:
         print(json.dumps(facts))
     else:
         rows = (
-            [each.name, str(len(each.inputs)), _WEIGHTS[each.weights], each.summary]
+            [
+                each.name,
+                "video" if each.is_video else str(each.frames),
+                _WEIGHTS[each.weights],
+                each.summary,
+            ]
             for each in baselines
         )
         print_table(["Name", "Frames", "Weights", "Method"], [], rows)
@@ -74,11 +79,12 @@ def run(
     """Run a baseline on a split's input frames, and write a submission."""
     baseline = find_baseline(name)
     _check_output(output, ".zip")
-    from hdrboard_scoring.opening import open_inputs
+    from hdrboard_scoring.opening import open_inputs, open_video_inputs
 
-    split = open_inputs(dataset)
+    open_frames = open_video_inputs if baseline.is_video else open_inputs
+    split = open_frames(dataset)
     with suppress(InvalidInput):  # which is what a zip of earlier results, or no file, gives
-        open_inputs(output)
+        open_frames(output)
         raise Failure(f"{output} holds input frames. Give the results another name.")
     with needing_extra("baselines"):
         from hdrboard_worker.baselines import devices
@@ -138,7 +144,7 @@ def train(
     _check_output(output, ".safetensors")
     recipe = Recipe(steps, batch, patch, learning_rate, loss.lower(), seed)
     with needing_extra("baselines"):
-        from hdrboard_scoring.opening import open_examples
+        from hdrboard_scoring.opening import open_stills
         from hdrboard_worker.baselines import devices
         from hdrboard_worker.baselines.training.data import TrainingData
         from hdrboard_worker.baselines.training.run import Run
@@ -151,7 +157,7 @@ def train(
         output,
         chosen,
         size=size,
-        validation=open_examples(validation) if validation else None,
+        validation=open_stills(validation) if validation else None,
         half=half,
         start_from=start_from,
         credits=credits,

@@ -6,20 +6,38 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hdrboard_cli.output import AsJson, print_table, progress_bar
-from hdrboard_scoring.catalog import METRIC_LABELS, NTIRE, Parameters, format_decibels
+from hdrboard_cli.output import AsJson, complain, print_scores, print_table, progress_bar
+from hdrboard_scoring.catalog import HDR_VIDEO, NTIRE, NTIRE_HDR, Parameters
 from hdrboard_scoring.limits import MAX_ARCHIVE_BYTES
+from hdrboard_scoring.problems import InvalidInput, Problems, printable
+from hdrboard_scoring.protocols import PROTOCOLS, Scoring
 
 Results = Annotated[Path, Argument(help="A zip or a folder of results.")]
+Reference = Annotated[Path, Argument(help="A folder or zip with their ground truth.")]
+Protocol = Annotated[str, Option(help=f"{' or '.join(PROTOCOLS)}.")]
+Metrics = Annotated[
+    str | None, Option(help="Which metrics, with commas between.", show_default="the protocol's")
+]
+Crop = Annotated[
+    int | None, Option(min=0, help="The border of a video frame to ignore.", show_default="10")
+]
+PeakLuminance = Annotated[
+    float | None,
+    Option(help="The cd/m² of a linear 1. It also makes HDR-VDP-2 absolute.", show_default="1000"),
+]
 
 
 def score(
     results: Results,
-    reference: Annotated[Path, Argument(help="A data set folder, with 0000_gt.png and so on.")],
+    reference: Reference,
     as_json: AsJson = False,
-    metrics: Annotated[str, Option(help="Which metrics, with commas between.")] = ",".join(
-        METRIC_LABELS
-    ),
+    html: Annotated[
+        Path | None, Option(help="Also write a page that compares them image by image.")
+    ] = None,
+    protocol: Protocol = NTIRE_HDR,
+    metrics: Metrics = None,
+    crop: Crop = None,
+    peak_luminance: PeakLuminance = None,
     mu: Annotated[float, Option(help="The µ of PSNR-µ.")] = NTIRE.mu,
     gamma: Annotated[float, Option(help="The gamma that images are encoded with.")] = NTIRE.gamma,
     percentile: Annotated[
@@ -31,32 +49,84 @@ def score(
     ] = MAX_ARCHIVE_BYTES / 1e9,
 ) -> None:
     """Score results against ground truth."""
-    from hdrboard_scoring import score_submission
+    scoring = Scoring.of(protocol, _listed(metrics), crop, peak_luminance)
+    if html and (html.suffix.lower() not in (".html", ".htm") or html.is_dir()):
+        raise InvalidInput(f"--html takes the page to write, such as view.html, not {html}.")
+    from hdrboard_scoring.evaluation import evaluate
+    from hdrboard_scoring.opening import open_split
+    from hdrboard_scoring.sources import list_members
 
-    chosen = list(dict.fromkeys(name.strip().lower() for name in metrics.split(",")))
+    members = list_members(results, max_archive_bytes=int(max_gb * 1e9))
+    split = open_split(reference, scoring.protocol, Parameters(mu, gamma, percentile))
     with progress_bar("Scoring") as progress:
-        evaluation = score_submission(
-            results,
-            reference,
-            Parameters(mu, gamma, percentile),
-            metrics=chosen,
-            progress=progress,
-            threads=threads,
-            max_archive_bytes=int(max_gb * 1e9),
-        )
+        evaluation = evaluate(members, split, scoring, progress=progress, threads=threads)
+    is_video, word = scoring.protocol == HDR_VIDEO, PROTOCOLS[scoring.protocol].scene_word
     if as_json:
-        images = [{"id": id, **scores} for id, scores in evaluation.images.items()]
-        print(json.dumps({**evaluation.means, "images": images}))
+        groups = {"images": evaluation.images, f"{word}s": evaluation.scenes}
+        lists = {
+            key: [{"id": id, **scores} for id, scores in group.items()]
+            for key, group in groups.items()
+            if group
+        }
+        print(json.dumps(evaluation.means | lists))
     else:
-        print_table(
-            ["Image"],
-            [f"{METRIC_LABELS[name]} (dB)" for name in chosen],
-            (
-                [id, *map(format_decibels, scores.values())]
-                for id, scores in evaluation.images.items()
-            ),
-            footer=["Mean", *map(format_decibels, evaluation.means.values())],
-        )
+        heading, rows = (word, evaluation.scenes) if is_video else ("image", evaluation.images)
+        print_scores(heading.capitalize(), scoring.columns, rows, evaluation.means)
+    if html:
+        from hdrboard_scoring.viewer.offline import write_viewer
+
+        name = printable(results.resolve().name)
+        with progress_bar("Drawing") as progress:
+            folder = write_viewer(html, name, members, split, scoring, evaluation.images, progress)
+        complain(f"Wrote {html}. Its pictures, with the ground truth, are in {folder}.")
+
+
+def compare(
+    a: Results,
+    b: Annotated[Path, Argument(help="Other results, to subtract from the first.")],
+    reference: Reference,
+    as_json: AsJson = False,
+    protocol: Protocol = NTIRE_HDR,
+    metrics: Metrics = None,
+    crop: Crop = None,
+    peak_luminance: PeakLuminance = None,
+) -> None:
+    """Test whether two results differ by more than chance."""
+    scoring = Scoring.of(protocol, _listed(metrics), crop, peak_luminance)
+    from hdrboard_scoring.evaluation import evaluate
+    from hdrboard_scoring.opening import open_split
+    from hdrboard_scoring.sources import list_members
+    from hdrboard_scoring.statistics import LEVEL, differences, tabulate
+
+    split, scored, problems = open_split(reference, scoring.protocol), [], Problems()
+    for letter, results in (("A", a), ("B", b)):
+        try:
+            with progress_bar(f"Scoring {letter}") as progress:
+                scored.append(
+                    evaluate(list_members(results), split, scoring, progress=progress).images
+                )
+        except InvalidInput as refusal:
+            problems += [f"{letter}: {problem}" for problem in refusal.problems]
+    problems.raise_if_any()
+
+    answers, rows, methods = {}, [], []
+    for metric in scoring.columns:
+        if not (table := tabulate(scored, metric.name, split.scenes)):
+            continue
+        gap, margin, p = (float(each[0, 1]) for each in differences(*table))
+        answers[metric.name] = {"difference": gap, "interval": [gap - margin, gap + margin], "p": p}
+        verdict = "Tied" if p > LEVEL else f"{'A' if metric.sign * gap < 0 else 'B'} is better"
+        interval = f"{metric.format(gap - margin)} to {metric.format(gap + margin)}"
+        rows.append([metric.heading, verdict, metric.format(gap), interval, f"{p:.2g}"])
+        methods.append(table[1].describe(PROTOCOLS[scoring.protocol].scene_word))
+    if not answers:
+        raise InvalidInput("A comparison needs at least two images with a score.")
+    if as_json:
+        print(json.dumps(answers))
+        complain(methods[0])
+    else:
+        print_table(["Metric", "Verdict"], ["A minus B", "95% interval", "p"], rows)
+        print(f"\n{methods[0]}")
 
 
 def codalab(
@@ -67,3 +137,7 @@ def codalab(
     from hdrboard_scoring.codalab import run_scoring_program
 
     print(run_scoring_program(input, output), end="")
+
+
+def _listed(names: str | None) -> list[str] | None:
+    return None if names is None else [name.strip() for name in names.split(",")]

@@ -15,7 +15,7 @@ from hdrboard_scoring.version import __version__
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 _COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "Scoring": [local.score, local.codalab],
+    "Scoring": [local.score, local.compare, local.codalab],
     "Taking part": [
         remote.login,
         remote.download,
@@ -27,6 +27,7 @@ _COMMANDS: dict[str, list[Callable[..., None]]] = {
         serving.serve,
         serving.worker,
         serving.demo,
+        admin.report,
         operations.migrate,
         operations.backup,
         operations.restore,

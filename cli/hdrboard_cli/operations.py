@@ -21,7 +21,7 @@ def backup(
     folder: Annotated[Path, Argument(help="A new folder, or an earlier backup to update.")],
 ) -> None:
     """Copy the whole site to a folder, even while it serves."""
-    with opened_site("as it is") as site, progress_bar("Copying") as progress:
+    with opened_site("as it is", existing=True) as site, progress_bar("Copying") as progress:
         from hdrboard_server.operations.backup import back_up
 
         report = back_up(site, folder, progress)

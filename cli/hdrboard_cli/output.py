@@ -1,14 +1,15 @@
 """Results go to standard output; progress and problems go to standard error."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Annotated
 
 import typer
 
-from hdrboard_scoring.catalog import METRIC_LABELS, format_decibels
+from hdrboard_scoring.catalog import METRICS, Column
 
+Scores = Mapping[str, float]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 
 
@@ -21,8 +22,26 @@ def complain(*lines: str) -> None:
 
 
 def describe_scores(scores: Mapping[str, float]) -> str:
+    """A server's, which may have metrics that this install does not."""
     return ", ".join(
-        f"{label} {format_decibels(scores[metric])} dB" for metric, label in METRIC_LABELS.items()
+        f"{METRICS[name].label} {METRICS[name].with_unit(value)}"
+        if name in METRICS
+        else f"{name} {value}"
+        for name, value in scores.items()
+    )
+
+
+def print_scores(
+    heading: str, metrics: Sequence[Column], rows: Mapping[str, Scores], means: Scores
+) -> None:
+    def cells(scores: Scores) -> list[str]:
+        return [each.format(scores[each.name]) if each.name in scores else "-" for each in metrics]
+
+    print_table(
+        [heading],
+        [metric.heading for metric in metrics],
+        ([name, *cells(scores)] for name, scores in rows.items()),
+        footer=["Mean", *cells(means)],
     )
 
 
@@ -58,9 +77,9 @@ def print_table(
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for heading in left:
-        table.add_column(heading)
+        table.add_column(heading, overflow="fold")
     for heading in right:
-        table.add_column(heading, justify="right")
+        table.add_column(heading, justify="right", overflow="fold")
     for row in rows:
         table.add_row(*row)
     if footer:

@@ -16,7 +16,7 @@ from hdrboard_cli.output import (
     print_table,
     progress_bar,
 )
-from hdrboard_scoring.catalog import METRIC_LABELS, format_decibels
+from hdrboard_scoring.catalog import SELF_REPORTED, Column
 from hdrboard_scoring.problems import InvalidInput
 
 Challenge = Annotated[str, Option(help="The challenge's slug, as in its address.")]
@@ -126,8 +126,14 @@ def leaderboard(
     elif not board["entries"]:
         print("There are no entries yet.")
     else:
-        headings = [*METRIC_LABELS.values(), "Runtime (s)"]
-        print_table(["#", "Team"], headings, map(_row, board["entries"]))
+        columns = [Column(**each) for each in board["metrics"]]
+        columns += [
+            each for name, each in SELF_REPORTED.items() if name in ("runtime", board["rank_by"])
+        ]
+        headings = [each.heading if each.decimals is None else each.label for each in columns]
+        print_table(["#", "Team"], headings, (_row(entry, columns) for entry in board["entries"]))
+        if any(entry["tied"] for entry in board["entries"]):
+            print(f"~ is statistically tied with the ranked entry above. {board['tie_method']}")
         for entry in board["entries"]:
             if entry["note"]:
                 print(f"* {entry['team']} is unranked: {entry['note']}")
@@ -147,12 +153,14 @@ def _report(submission: dict[str, Any], as_json: bool) -> None:
         raise Failure(" ".join([f"The submission's status is {status}.", *submission["problems"]]))
 
 
-def _row(entry: dict[str, Any]) -> list[str]:
-    runtime = entry["readme"]["runtime"]
-    cells = {metric: format_decibels(entry["scores"][metric]) for metric in METRIC_LABELS}
-    cells["runtime"] = "-" if runtime is None else f"{runtime:.3g}"
-    ranks = entry["ranks"]
-    ranked = (f"{text} ({ranks[key]})" if key in ranks else text for key, text in cells.items())
-    if entry.get("reference"):
-        return ["-", f"{entry['team']} (reference)", *ranked]
-    return [str(entry["rank"] or "*"), entry["team"], *ranked]
+def _row(entry: dict[str, Any], columns: list[Column]) -> list[str]:
+    def cell(column: Column) -> str:
+        value, rank = (
+            (entry["readme"] | entry["scores"]).get(column.name),
+            entry["ranks"].get(column.name),
+        )
+        return "-" if value is None else column.format(value) + f" ({rank})" * bool(rank)
+
+    kind = "reported" if entry["reported"] else "reference" if entry["reference"] else None
+    place = "~" * bool(entry["tied"]) + str(entry["rank"] or ("*" if entry["note"] else "-"))
+    return [place, entry["team"] + f" ({kind})" * bool(kind), *map(cell, columns)]

@@ -37,19 +37,18 @@ def worker(
 ) -> None:
     """Run a worker alone, with the same settings as a server."""
     with opened_site() as site:
-        from hdrboard_server.jobs.broker import GPU_QUEUE, QUEUES
-        from hdrboard_worker.app import run_worker
-        from hdrboard_worker.supervisor import can_run_baselines, supervised_worker
+        from hdrboard_server.jobs.broker import CPU_QUEUE, GPU_QUEUE
+        from hdrboard_worker.supervisor import can_run_baselines, supervised_worker, work
 
         first, *others = names = sorted({name.strip() for name in queues.split(",")})
-        if not set(names) <= set(QUEUES):
-            raise InvalidInput(f"The queues are {' and '.join(QUEUES)}, not {queues}.")
+        if not set(names) <= {CPU_QUEUE, GPU_QUEUE}:
+            raise InvalidInput(f"The queues are {CPU_QUEUE} and {GPU_QUEUE}, not {queues}.")
         if GPU_QUEUE in names and not can_run_baselines():
             raise missing_extra("baselines", "torch")
         print(f"Working for {site.settings.data}", flush=True)
         # A process for each queue, so that a long baseline never holds up scoring.
         with supervised_worker(others[0]) if others else nullcontext():
-            run_worker(site, first)
+            work(site, first)
 
 
 def demo(port: Port = 8000) -> None:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def opened_site(opening: "Opening" = "upgrading") -> Iterator["Site"]:
+def opened_site(opening: "Opening" = "upgrading", *, existing: bool = False) -> Iterator["Site"]:
     """The migrated site of the settings. What its services refuse becomes `InvalidInput`."""
     with needing_extra("server"):
         from pydantic import ValidationError
@@ -35,9 +35,7 @@ def opened_site(opening: "Opening" = "upgrading") -> Iterator["Site"]:
                 for each in error.errors()
             )
         ) from None
-    if opening == "as it is" and not (
-        settings.database_url or (settings.data / DATABASE_FILE).exists()
-    ):
+    if existing and not (settings.database_url or (settings.data / DATABASE_FILE).exists()):
         raise InvalidInput(f"There is no site in {settings.data}. Set HDRBOARD_DATA.")
     configure_logging(settings)
     try:

@@ -1,8 +1,10 @@
+from .catalog import Metric as Metric
 from .catalog import Parameters as Parameters
 from .evaluation import Evaluation as Evaluation
 from .evaluation import score_arrays as score_arrays
 from .evaluation import score_submission as score_submission
 from .image import HdrImage as HdrImage
+from .pairs import Pair as Pair
 from .problems import InvalidInput as InvalidInput
 from .readme import Readme as Readme
 from .submission import Submission as Submission

@@ -8,6 +8,7 @@ from hdrboard_scoring.problems import InvalidInput, printable
 
 ONE_FRAME = ("medium",)
 THREE_FRAMES = ("short", "medium", "long")
+VIDEO_FRAMES = ("frames",)
 
 Size = Literal["small", "full"]
 
@@ -21,6 +22,15 @@ class Baseline:
     summary: str
     sizes: tuple[Size, ...] = ("full",)
     takes_authors_checkpoint: bool = False
+
+    @property
+    def is_video(self) -> bool:
+        return self.inputs == VIDEO_FRAMES
+
+    @property
+    def frames(self) -> int:
+        """How many it sees at once. Of video, that is a frame and its two neighbours."""
+        return 3 if self.is_video else len(self.inputs)
 
     def fits(self, allowed_frames: Collection[str]) -> bool:
         return set(self.inputs) <= set(allowed_frames)
@@ -56,6 +66,8 @@ BASELINES = {
         _after("noahtcv-multi", THREE_FRAMES, "NOAHTCV: optical flow"),
         _after("zju231", THREE_FRAMES, "ZJU231: ghost reduction"),
         _after("samsung", THREE_FRAMES, "Samsung: three encoders"),
+        Baseline("video-rescale", VIDEO_FRAMES, "none", "Each frame over its exposure"),
+        Baseline("video-merge", VIDEO_FRAMES, "none", "Classical: flow, merge, denoise"),
     )
 }
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hdrboard_scoring.catalog import NTIRE, Parameters
+from hdrboard_scoring.baselines import THREE_FRAMES
+from hdrboard_scoring.catalog import HDR_VIDEO, NTIRE, NTIRE_HDR, Parameters
 from hdrboard_scoring.image import read_image, read_png_file
 from hdrboard_scoring.layout import id_key
 from hdrboard_scoring.members import Member, UnusableMember, only_member
@@ -17,7 +18,9 @@ from hdrboard_scoring.metrics import Truth
 from hdrboard_scoring.npy import read_numbers
 from hdrboard_scoring.png import Size, decode_frame, parse_png
 from hdrboard_scoring.problems import BadFile, InvalidInput, Problems, blaming, printable
+from hdrboard_scoring.scenes import read_scenes
 from hdrboard_scoring.sources import list_members
+from hdrboard_scoring.video.naming import hdr_files
 
 TRUTH_FILE, RATIO_FILE, EXPOSURES_FILE = "gt.png", "alignratio.npy", "exposures.npy"
 INPUT_FILES = ("short.png", "medium.png", "long.png", EXPOSURES_FILE)
@@ -31,9 +34,9 @@ class Bracket(NamedTuple):
     """What a method is given for one image."""
 
     frames: NDArray[np.uint8]
-    """Frame × height × width × RGB, from short to long."""
+    """Frame × height × width × RGB, from short to long or, for video, in order of time."""
     gains: NDArray[np.float32]
-    """Each frame's exposure, as a multiple of the medium one's."""
+    """Each frame's exposure, as a multiple of the medium one's or, for video, of linear light."""
 
 
 class SplitFiles:
@@ -48,6 +51,10 @@ class SplitFiles:
                 self._files[id, match[2].lower()].append(member)
         self.kinds = {kind for _, kind in self._files}
         self.ids = sorted(spellings.values(), key=lambda id: (len(id), id))
+
+    @property
+    def input_names(self) -> list[str]:
+        return [name for name in THREE_FRAMES if f"{name}.png" in self.kinds]
 
     def file(self, id: str, kind: str) -> Member:
         return only_member(self._files.get((id, kind), []), f"{id}_{kind}")
@@ -113,6 +120,8 @@ class SplitFiles:
 class Dataset(SplitFiles):
     """A folder or zip that holds a split with its ground truth."""
 
+    protocol = NTIRE_HDR
+
     def __init__(
         self,
         path: Path,
@@ -128,7 +137,10 @@ class Dataset(SplitFiles):
             raise InvalidInput(
                 f"{printable(label or str(path))}: holds no ground truth. "
                 "Give a folder with files like 0000_gt.png and 0000_alignratio.npy."
+                + f" For linear frames, use the protocol {HDR_VIDEO}."
+                * bool(hdr_files(members))
             )
+        self.scenes = read_scenes(members, self.ids)
 
     def truth(self, id: str) -> Truth:
         png = self.file(id, TRUTH_FILE)

@@ -1,29 +1,42 @@
 """Scores results against ground truth. The command, the API and the workers all come here."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from itertools import pairwise
 from os import PathLike
 from pathlib import Path
-from statistics import fmean
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from hdrboard_scoring.catalog import NTIRE, Parameters
+from hdrboard_scoring.averages import Scores, mean_scores, scene_means
+from hdrboard_scoring.catalog import HDR_VIDEO, NTIRE, NTIRE_HDR, Parameters
 from hdrboard_scoring.dataset import Dataset
-from hdrboard_scoring.image import HdrImage, read_image
-from hdrboard_scoring.layout import ResultFiles, pair_files
+from hdrboard_scoring.image import HdrImage
+from hdrboard_scoring.layout import Layout, ResultFiles, pair_files
 from hdrboard_scoring.limits import MAX_ARCHIVE_BYTES
 from hdrboard_scoring.members import Member
-from hdrboard_scoring.metrics import METRICS, Truth
-from hdrboard_scoring.parallel import Progress, ignore_progress, map_images
-from hdrboard_scoring.png import Size
+from hdrboard_scoring.metrics import Truth
+from hdrboard_scoring.ntire import NtirePair
+from hdrboard_scoring.opening import open_split
+from hdrboard_scoring.pairs import Pair, Pixels
+from hdrboard_scoring.parallel import Progress, default_threads, ignore_progress, map_images
+from hdrboard_scoring.png import Size, decode_png, encode_png
 from hdrboard_scoring.prepared import PreparedTruth
 from hdrboard_scoring.problems import InvalidInput, blaming
+from hdrboard_scoring.protocols import PROTOCOLS, Scoring
 from hdrboard_scoring.readme import Readme, find_readme
+from hdrboard_scoring.sketches import SKETCH_SIZE
 from hdrboard_scoring.sources import list_members
+from hdrboard_scoring.video.frames import FrameFile, VideoPair
+from hdrboard_scoring.video.naming import find_frames
+from hdrboard_scoring.video.split import VideoSplit, check_sequences
 
-Scores = dict[str, float]
-"""Decibels by metric."""
+Reference = Dataset | VideoSplit | PreparedTruth
+Result = ResultFiles | FrameFile
+OtherPhases = Mapping[str, Collection[str]] | None
 
 
 @dataclass(frozen=True)
@@ -31,6 +44,9 @@ class Evaluation:
     means: Scores
     images: dict[str, Scores]
     readme: Readme
+    scenes: dict[str, Scores] = field(default_factory=dict)
+    """The means of each scene or sequence, where the reference names them."""
+    sketch: list[float] = field(default_factory=list, repr=False)
 
 
 def score_arrays(
@@ -42,7 +58,8 @@ def score_arrays(
         raise InvalidInput(f"The result is {result_image.size}, the truth {truth_image.size}.")
     with blaming("The ground truth"):
         measured = Truth.measure(truth_image, parameters)
-    return {name: metric(result_image, measured) for name, metric in METRICS.items()}
+    scoring = Scoring.of(metrics=("psnr", "psnr_mu"))
+    return _measure(NtirePair(result_image, measured, scoring.peak_luminance), scoring)
 
 
 def score_submission(
@@ -50,44 +67,65 @@ def score_submission(
     reference: str | PathLike[str],
     parameters: Parameters = NTIRE,
     *,
-    metrics: Collection[str] = METRICS.keys(),
+    protocol: str = NTIRE_HDR,
+    metrics: Collection[str] | None = None,
+    crop: int | None = None,
+    peak_luminance: float | None = None,
     progress: Progress = ignore_progress,
     threads: int | None = None,
     max_archive_bytes: int = MAX_ARCHIVE_BYTES,
 ) -> Evaluation:
     """Score a zip or folder against a data set folder, or raise `InvalidInput`."""
+    scoring = Scoring.of(protocol, metrics, crop, peak_luminance)
     members = list_members(Path(results), max_archive_bytes=max_archive_bytes)
-    dataset = Dataset(Path(reference), parameters)
-    return evaluate(members, dataset, metrics=metrics, progress=progress, threads=threads)
+    split = open_split(Path(reference), scoring.protocol, parameters)
+    return evaluate(members, split, scoring, progress=progress, threads=threads)
 
 
 def evaluate(
     members: Sequence[Member],
-    reference: Dataset | PreparedTruth,
+    reference: Reference,
+    scoring: Scoring,
     *,
-    metrics: Collection[str] = METRICS.keys(),
-    other_phases: Mapping[str, Collection[str]] | None = None,
+    other_phases: OtherPhases = None,
     allow_extra_ids: bool = False,
+    sketch_seed: int | None = None,
     progress: Progress = ignore_progress,
     threads: int | None = None,
 ) -> Evaluation:
-    if unknown := [name for name in metrics if name not in METRICS]:
-        raise InvalidInput(f"There is no metric {unknown[0]!r}. Choose from {', '.join(METRICS)}.")
+    layout = find_results(scoring.protocol, members, reference.ids, other_phases)
+    relay = _Relay(reference.scenes if scoring.protocol == HDR_VIDEO else {})
+    samples = math.ceil(SKETCH_SIZE / len(reference.ids))
 
-    def score(files: ResultFiles) -> Scores:
-        truth = reference.truth(files.id)
-        result = read_image(files.png, files.ratio, truth.image.size)
-        return {name: METRICS[name](result, truth) for name in metrics}
+    def score(position: int) -> tuple[Scores, list[float]]:
+        result, pair = layout.results[position], None
+        try:
+            pair = read_pair(result, reference.truth(result.id), scoring)
+        finally:
+            previous = relay.exchange(result.id, pair)
+        pair.previous = previous
+        scores = _measure(pair, scoring)
+        pair.previous = None  # or each frame would keep all before it in memory
+        if sketch_seed is None:
+            return scores, []
+        random = np.random.default_rng([sketch_seed, position])
+        return scores, pair.sample_errors(random, samples).tolist()
 
-    layout = pair_files(members, reference.ids, other_phases)
-    problems = [] if allow_extra_ids else layout.problems
-    scores = map_images(
-        score, layout.results, known_problems=problems, progress=progress, threads=threads
+    outcomes = map_images(
+        score,
+        range(len(reference.ids)),
+        known_problems=[] if allow_extra_ids else layout.problems,
+        progress=progress,
+        threads=threads or _default_threads(scoring),
     )
+    images = {id: scores for id, (scores, _) in zip(reference.ids, outcomes, strict=True)}
+    means = mean_scores(images.values())
     return Evaluation(
-        means={name: fmean(image[name] for image in scores) for name in metrics},
-        images=dict(zip(reference.ids, scores, strict=True)),
+        means={name: means[name] for name in scoring.metrics if name in means},
+        images=images,
         readme=find_readme(members),
+        scenes=scene_means(images, reference.scenes),
+        sketch=[error for _, errors in outcomes for error in errors][:SKETCH_SIZE],
     )
 
 
@@ -95,13 +133,78 @@ def validate(
     members: Sequence[Member],
     sizes: Mapping[str, Size],
     *,
-    other_phases: Mapping[str, Collection[str]] | None = None,
+    protocol: str = NTIRE_HDR,
+    other_phases: OtherPhases = None,
     progress: Progress = ignore_progress,
-) -> None:
+) -> Sequence[Result]:
     """Raise the problems that `evaluate` would, knowing only each image's id and size."""
 
-    def check(files: ResultFiles) -> None:
-        read_image(files.png, files.ratio, sizes[files.id])
+    def check(result: Result) -> None:
+        result.read(sizes[result.id])
 
-    layout = pair_files(members, list(sizes), other_phases)
+    layout = find_results(protocol, members, list(sizes), other_phases)
     map_images(check, layout.results, known_problems=layout.problems, progress=progress)
+    return layout.results
+
+
+def load_compiled_code() -> None:
+    image = HdrImage(decode_png(encode_png(np.ones((1, 1, 3), np.uint16))), 1.0)
+    score_arrays(image, image)
+
+
+def find_results(
+    protocol: str, members: Sequence[Member], ids: Sequence[str], other_phases: OtherPhases = None
+) -> Layout[Result]:
+    return (find_frames if protocol == HDR_VIDEO else pair_files)(members, ids, other_phases)
+
+
+def size_of(truth: Truth | Pixels) -> Size:
+    return truth.image.size if isinstance(truth, Truth) else Size(*truth.shape[:2])
+
+
+def read_pair(result: Result, truth: Truth | Pixels, scoring: Scoring) -> Pair:
+    scoring.check_size(*(size := size_of(truth)))
+    match result.read(size), truth:
+        case HdrImage() as image, Truth() as measured:
+            return NtirePair(image, measured, scoring.peak_luminance)
+        case np.ndarray() as pixels, np.ndarray() as true_pixels:
+            return VideoPair(pixels, true_pixels, scoring.crop, scoring.peak_luminance)
+    raise TypeError("The results and the ground truth are of different protocols.")
+
+
+def _default_threads(scoring: Scoring) -> int:
+    """Floats take several times the memory of 16-bit codes, so fewer threads fit in 1.5 GB."""
+    is_light = set(scoring.metrics) <= set(PROTOCOLS[NTIRE_HDR].core)
+    return default_threads() if is_light else min(default_threads(), 4)
+
+
+def _measure(pair: Pair, scoring: Scoring) -> Scores:
+    values = {metric.name: metric.measure(pair) for metric in scoring.columns}
+    scores = {name: float(value) for name, value in values.items() if value is not None}
+    if undefined := [name for name, value in scores.items() if not math.isfinite(value)]:
+        raise ArithmeticError(f"The metric {undefined[0]} gave {scores[undefined[0]]}.")
+    return scores
+
+
+class _Relay:
+    """Hands each frame on to the thread that has the next one, so that none is read twice."""
+
+    def __init__(self, sequences: Mapping[str, str]) -> None:
+        self._sequences = sequences
+        self._before = {b: a for a, b in pairwise(sequences) if sequences[a] == sequences[b]}
+        self._handed: dict[str, Future[Pair | None]] = {
+            id: Future() for id in self._before.values()
+        }
+
+    def exchange(self, id: str, pair: Pair | None) -> Pair | None:
+        """Give this frame, or None if it was refused, and wait for the one before."""
+        if id in self._handed:
+            self._handed[id].set_result(pair)
+        if (before := self._before.get(id)) is None:
+            return None
+        previous = self._handed[before].result()
+        del self._handed[before]
+        if pair and previous:
+            sizes = {before: previous.size, id: pair.size}
+            check_sequences({each: self._sequences[each] for each in sizes}, sizes)
+        return previous

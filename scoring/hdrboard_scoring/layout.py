@@ -4,8 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
+from hdrboard_scoring.image import HdrImage, read_image
 from hdrboard_scoring.members import Member, only_member
+from hdrboard_scoring.png import Size
 from hdrboard_scoring.problems import InvalidInput, printable
 
 _WORD = re.compile(r"[^\W_]+")
@@ -22,10 +25,21 @@ class ResultFiles:
     png: Member
     ratio: Member
 
+    @property
+    def by_name(self) -> dict[str, Member]:
+        """As a tidy zip would have them."""
+        return {member.base_name: member for member in (self.png, self.ratio)}
+
+    def read(self, size: Size | None = None) -> HdrImage:
+        return read_image(self.png, self.ratio, size)
+
+
+Files = TypeVar("Files", covariant=True)
+
 
 @dataclass(frozen=True)
-class Layout:
-    results: list[ResultFiles]
+class Layout(Generic[Files]):
+    results: Sequence[Files]
     """One per expected id. A missing or repeated file reports itself when it is read."""
     problems: list[str]
     """About ids that were not expected."""
@@ -40,27 +54,37 @@ def pair_files(
     members: Sequence[Member],
     ids: Sequence[str],
     other_phases: Mapping[str, Collection[str]] | None = None,
-) -> Layout:
+) -> Layout[ResultFiles]:
     """Find each id's PNG and ratio. `other_phases` lets a mix-up be called by its name."""
     expected = {id_key(id): id for id in ids}
     others = {phase: set(map(id_key, ids)) for phase, ids in (other_phases or {}).items()}
     found = _group_by_id(members, set(expected), set().union(*others.values()))
     if not found:
-        raise InvalidInput(_nothing_found(members, ids[0]))
+        remedy = f"Name each image's files like {ids[0]}.png and {ids[0]}_alignratio.npy."
+        raise InvalidInput(nothing_found(members, remedy))
 
-    problems = [
+    problems = wrong_phase(set(found), set(expected), others)
+    problems += unexpected(
+        (each for key in sorted(found.keys() - expected.keys()) for each in found[key]), ids
+    )
+    return Layout([_choose_files(id, found.get(key, [])) for key, id in expected.items()], problems)
+
+
+def wrong_phase(found: set[Key], expected: set[Key], others: Mapping[str, set[Key]]) -> list[str]:
+    return [
         f"These are the ids of the phase “{phase}”, not of this one. "
         "Submit there, or run your method on this phase's inputs."
         for phase, keys in others.items()
-        if _fits_better(set(found), keys, set(expected))
+        if len(found ^ keys) <= len(keys) // 10 and len(found ^ keys) < len(found ^ expected)
     ]
-    problems += [
+
+
+def unexpected(members: Iterable[Member], ids: Sequence[str]) -> list[str]:
+    return [
         f"{printable(member.name)}: its id is not one of the {len(ids)} expected "
         f"({ids[0]} to {ids[-1]}). Remove it."
-        for key in sorted(found.keys() - expected.keys())
-        for member in found[key]
+        for member in members
     ]
-    return Layout([_choose_files(id, found.get(key, [])) for key, id in expected.items()], problems)
 
 
 def guess_ids(members: Iterable[Member]) -> list[str]:
@@ -108,11 +132,6 @@ def _without_strays(key: Key, files: list[Member], is_expected: bool) -> list[Me
     return files if is_expected or len(pngs) < len(files) else []
 
 
-def _fits_better(found: set[Key], other: set[Key], expected: set[Key]) -> bool:
-    misfits = len(found ^ other)
-    return misfits <= len(other) // 10 and misfits < len(found ^ expected)
-
-
 def _ending_in(suffix: str | tuple[str, ...], members: Sequence[Member]) -> list[Member]:
     return [member for member in members if member.name.lower().endswith(suffix)]
 
@@ -123,8 +142,7 @@ def _choose_files(id: str, files: list[Member]) -> ResultFiles:
     return ResultFiles(id, png, only_member(ratios, f"{id}_alignratio.npy"))
 
 
-def _nothing_found(members: Sequence[Member], first_id: str) -> str:
-    remedy = f"Name each image's files like {first_id}.png and {first_id}_alignratio.npy."
+def nothing_found(members: Sequence[Member], remedy: str) -> str:
     pngs, archives = _ending_in(".png", members), _ending_in(_NESTED_ARCHIVES, members)
     if archives and not pngs:
         return f"{printable(archives[0].name)}: is an archive within. Zip the results directly."

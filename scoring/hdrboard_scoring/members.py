@@ -1,5 +1,6 @@
 """The files of a folder or a zip, behind one interface."""
 
+import json
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,3 +68,8 @@ def only_member(candidates: list[Member], expected_name: str) -> Member:
         fault = f"the same id appears {len(candidates)} times. Keep one file, as {expected_name}."
         return UnusableMember(names, 0, fault)
     return candidates[0]
+
+
+def decode_text(data: Data) -> str:
+    """UTF-8, or the UTF-16 that Windows editors write, with or without a byte order mark."""
+    return data.decode(json.detect_encoding(data), errors="replace")

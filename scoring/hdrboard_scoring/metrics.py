@@ -5,10 +5,9 @@ comes exactly from a histogram. All arithmetic is float64.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +35,11 @@ class Truth:
     knee: float
     """The chosen percentile of code ** gamma, interpolated linearly as NumPy does."""
 
+    @property
+    def white(self) -> float:
+        """The p of PSNR-µ: that percentile of value ** gamma."""
+        return float(self.knee / self.image.ratio**self.parameters.gamma)
+
     @classmethod
     def measure(cls, image: HdrImage, parameters: Parameters) -> Self:
         at_or_below = np.cumsum(_histogram(image.codes.ravel()))
@@ -43,7 +47,7 @@ class Truth:
         position = last * parameters.percentile / 100
         ranks = [math.floor(position), math.ceil(position), last]
         below, above, peak = np.searchsorted(at_or_below, ranks, side="right")
-        linear = _linear_codes(parameters.gamma)
+        linear = linear_codes(parameters.gamma)
         knee = linear[below] + (linear[above] - linear[below]) * (position % 1)
         if knee == 0:
             raise BadFile(
@@ -56,8 +60,8 @@ class Truth:
 def psnr(result: HdrImage, truth: Truth) -> float:
     """PSNR of the gamma-encoded values, unclipped, with the ground truth's maximum as the peak."""
     scale = truth.image.ratio / result.ratio
-    error = _squared_error(truth.image.codes.ravel(), result.codes.ravel(), scale)
-    return _decibels(error / result.codes.size / truth.peak**2)
+    error = squared_error(truth.image.codes.ravel(), result.codes.ravel(), scale)
+    return decibels(error / result.codes.size / truth.peak**2)
 
 
 def psnr_mu(result: HdrImage, truth: Truth) -> float:
@@ -66,32 +70,34 @@ def psnr_mu(result: HdrImage, truth: Truth) -> float:
     The paper leaves out the gamma step; the challenge's scoring program has it.
     """
     error = _squared_table_error(*_tone_map(truth.image, truth), *_tone_map(result, truth))
-    return _decibels(error / result.codes.size / math.log1p(truth.parameters.mu) ** 2)
+    return decibels(error / result.codes.size / math.log1p(truth.parameters.mu) ** 2)
 
 
-METRICS: dict[str, Callable[[HdrImage, Truth], float]] = {"psnr": psnr, "psnr_mu": psnr_mu}
-
-
-def _decibels(mean_squared_error: float) -> float:
+def decibels(mean_squared_error: float) -> float:
     if mean_squared_error == 0:
         return MAX_DECIBELS
     return min(-10 * math.log10(mean_squared_error), MAX_DECIBELS)
 
 
-def _tone_map(image: HdrImage, truth: Truth) -> tuple[Table, Codes]:
-    """The tone of each code that the image uses, and its codes, a row per pixel."""
-    gamma, mu, codes = truth.parameters.gamma, truth.parameters.mu, image.codes.ravel()
+def compress(image: HdrImage, truth: Truth, codes: NDArray[Any] | slice) -> Table:
+    """tanh(x ** gamma / p), for some of the image's possible codes."""
+    gamma = truth.parameters.gamma
     # In logarithms, since an absurd ratio would overflow. Far below the cap, tanh is already 1.
     log_gain = gamma * math.log(truth.image.ratio / image.ratio) - math.log(truth.knee)
-    gain = math.exp(min(log_gain, 100))
+    return np.tanh(linear_codes(gamma)[codes] * math.exp(min(log_gain, 100)))
+
+
+def _tone_map(image: HdrImage, truth: Truth) -> tuple[Table, Codes]:
+    """The tone of each code that the image uses, and its codes, a row per pixel."""
+    codes = image.codes.ravel()
     used = _distinct(codes) if codes.size < _FEW_SAMPLES else slice(None)
     tones = np.empty(MAX_CODE + 1)
-    tones[used] = np.log1p(mu * np.tanh(_linear_codes(gamma)[used] * gain))
+    tones[used] = np.log1p(truth.parameters.mu * compress(image, truth, used))
     return tones, codes.reshape(-1, 3)
 
 
 @lru_cache(maxsize=4)
-def _linear_codes(gamma: float) -> Table:
+def linear_codes(gamma: float) -> Table:
     return np.arange(MAX_CODE + 1, dtype=np.float64) ** gamma
 
 
@@ -112,7 +118,7 @@ def _distinct(codes: Codes) -> NDArray[np.intp]:
 
 
 @compiled
-def _squared_error(truth: Codes, result: Codes, scale: float) -> float:
+def squared_error(truth: NDArray[Any], result: NDArray[Any], scale: float) -> float:
     total = 0.0
     for i in range(truth.size):
         total += (truth[i] - result[i] * scale) ** 2

@@ -3,7 +3,7 @@
 import io
 import threading
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -37,13 +37,23 @@ def read_numbers(member: Member, count: int, remedy: str) -> NDArray[np.float64]
     return numbers
 
 
+def read_header(file: BinaryIO) -> tuple[tuple[int, ...], Literal["C", "F"], np.dtype[Any]]:
+    """The array's shape, order and type. Other threads are held up only for this."""
+    with _parsing:
+        is_first_version = np.lib.format.read_magic(file) == (1, 0)
+        shape, is_fortran, dtype = (
+            np.lib.format.read_array_header_1_0(file)
+            if is_first_version
+            else np.lib.format.read_array_header_2_0(file)
+        )
+    return shape, "F" if is_fortran else "C", dtype
+
+
 def load_own_array(path: Path) -> NDArray[Any]:
-    """Read what `numpy.save` wrote for us, holding up other threads only for the header."""
+    """Read what `numpy.save` wrote for us."""
     with path.open("rb") as file:
-        with _parsing:
-            np.lib.format.read_magic(file)
-            shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(file)
-        return np.fromfile(file, dtype).reshape(shape, order="F" if is_fortran else "C")
+        shape, order, dtype = read_header(file)
+        return np.fromfile(file, dtype).reshape(shape, order=order)
 
 
 def encode_numbers(numbers: ArrayLike) -> bytes:

@@ -4,12 +4,15 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from hdrboard_scoring.catalog import HDR_VIDEO, NTIRE, Parameters
 from hdrboard_scoring.dataset import INPUT_FILES, TRUTH_FILE, Dataset, SplitFiles
 from hdrboard_scoring.members import Member
 from hdrboard_scoring.problems import InvalidInput, printable
 from hdrboard_scoring.sources import list_members
+from hdrboard_scoring.video.naming import hdr_files
+from hdrboard_scoring.video.split import EXPOSURES_LIST, VideoInputs, VideoSplit
 
-_DOWNLOAD = re.compile(r"(.+)-(short|medium|long|exposures|gt)\.zip", re.IGNORECASE)
+_DOWNLOAD = re.compile(r"(.+)-(short|medium|long|exposures|frames|gt)\.zip", re.IGNORECASE)
 _SPLIT_FOLDER = re.compile(r"(.*/)?(train|val|test)[^/]*", re.IGNORECASE)
 
 
@@ -22,26 +25,71 @@ def open_inputs(path: Path) -> SplitFiles:
     return inputs
 
 
-def open_examples(path: Path) -> Dataset:
+def open_video_inputs(path: Path) -> VideoInputs:
+    members = _one_split(path, with_truth=False)
+    if SplitFiles(members).ids or not (inputs := VideoInputs(members)).ids:
+        raise InvalidInput(
+            f"{printable(str(path))}: holds no video, with frames like walk/0000.png."
+        )
+    return inputs
+
+
+def open_examples(path: Path) -> Dataset | VideoSplit:
+    members = _one_split(path, with_truth=True)
+    return VideoSplit(members, str(path)) if _is_video(members) else Dataset(path, members=members)
+
+
+def open_stills(path: Path) -> Dataset:
     return Dataset(path, members=_one_split(path, with_truth=True))
+
+
+def open_split(
+    path: Path,
+    protocol: str | None = None,
+    parameters: Parameters = NTIRE,
+    label: str | None = None,
+) -> Dataset | VideoSplit:
+    """With its ground truth. Without a protocol, its files tell which it is."""
+    members = list_members(path, label=label, max_archive_bytes=None)
+    if protocol is None and _is_video(members):
+        protocol = HDR_VIDEO
+    if protocol == HDR_VIDEO:
+        if parameters != NTIRE:
+            raise InvalidInput(
+                f"µ, gamma and the percentile are fixed in the protocol {HDR_VIDEO}."
+            )
+        return VideoSplit(members, label or str(path))
+    return Dataset(path, parameters, label, members)
 
 
 def holds_split(path: Path) -> bool:
     if not path.is_dir():
         return path.suffix.lower() == ".zip"
     names = (file.name.lower() for file in path.rglob("*"))
-    return any(name.endswith(f"_{TRUTH_FILE}") or _DOWNLOAD.fullmatch(name) for name in names)
+    return any(
+        name.endswith((f"_{TRUTH_FILE}", EXPOSURES_LIST)) or _DOWNLOAD.fullmatch(name)
+        for name in names
+    )
+
+
+def _is_video(members: list[Member]) -> bool:
+    return TRUTH_FILE not in SplitFiles(members).kinds and bool(hdr_files(members))
+
+
+def _holds_examples(members: list[Member]) -> bool:
+    has_video = any(each.base_name.lower() == EXPOSURES_LIST for each in members)
+    return has_video or _is_video(members) or bool(SplitFiles(members).ids)
 
 
 def _one_split(path: Path, *, with_truth: bool) -> list[Member]:
     members = list_members(path, max_archive_bytes=None)
     splits: dict[str, list[Member]] = defaultdict(list)
-    if SplitFiles(members).ids or not path.is_dir():
+    if _holds_examples(members) or not path.is_dir():
         # A whole data set would pass for one split, with the scored images among the rest.
         for member in members:
             if folder := _SPLIT_FOLDER.match(member.folder):
                 splits[folder[0]].append(member)
-        if sum(bool(SplitFiles(files).ids) for files in splits.values()) < 2:
+        if sum(map(_holds_examples, splits.values())) < 2:
             return members
     else:
         for member in members:
@@ -50,7 +98,7 @@ def _one_split(path: Path, *, with_truth: bool) -> list[Member]:
         fitting = {
             name: files
             for name, files in splits.items()
-            if (TRUTH_FILE in SplitFiles(files).kinds) == with_truth
+            if (TRUTH_FILE in SplitFiles(files).kinds or _is_video(files)) == with_truth
         }
         if len(splits := fitting or splits) < 2:
             return next(iter(splits.values()), [])

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from hdrboard_scoring.limits import MAX_PIXELS, max_png_bytes
+from hdrboard_scoring.limits import MAX_PIXELS, max_frame_bytes
 from hdrboard_scoring.members import Data, Member
 from hdrboard_scoring.problems import blaming
 
@@ -38,4 +38,4 @@ def digest_of(path: Path) -> str:
 
 def content_of(member: Member) -> Data:
     with blaming(member.name):
-        return member.read(max_png_bytes(MAX_PIXELS))
+        return member.read(max_frame_bytes(MAX_PIXELS))

@@ -1,55 +1,74 @@
 """Ground truth that was checked, decoded and measured once, to be scored against many times.
 
-The folder holds manifest.json, and each image's codes in an .npy file named by its position.
+The folder holds manifest.json, and each image's pixels in an .npy file named by its position.
 """
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hdrboard_scoring.catalog import Parameters
+from hdrboard_scoring.catalog import HDR_VIDEO, NTIRE_HDR, Parameters
 from hdrboard_scoring.dataset import Dataset
 from hdrboard_scoring.image import HdrImage
 from hdrboard_scoring.metrics import Truth
 from hdrboard_scoring.npy import load_own_array
+from hdrboard_scoring.pairs import Pixels
 from hdrboard_scoring.parallel import Progress, ignore_progress, map_images
+from hdrboard_scoring.png import Size
 from hdrboard_scoring.problems import Problems
+from hdrboard_scoring.video.naming import sequence_of
+from hdrboard_scoring.video.split import VideoSplit, check_sequences
 
 _MANIFEST = "manifest.json"
 
 
 class PreparedTruth:
-    def __init__(self, folder: Path) -> None:
-        manifest = json.loads((folder / _MANIFEST).read_bytes())
-        self._folder = folder
+    def __init__(self, locate: Callable[[str], Path]) -> None:
+        """`locate` gives the path of one of the folder's files, when that is needed."""
+        manifest = json.loads(locate(_MANIFEST).read_bytes())
+        self._locate = locate
         self._images: dict[str, dict[str, Any]] = {each["id"]: each for each in manifest["images"]}
+        self.protocol: str = manifest.get("protocol", NTIRE_HDR)
         self.parameters = Parameters(**manifest["parameters"])
         self.ids = list(self._images)
+        self.scenes = {id: sequence_of(id) for id in self.ids if self.protocol == HDR_VIDEO}
         self.sizes: dict[str, list[int]] = {id: image["size"] for id, image in self._images.items()}
         self.fingerprints: list[str] = [image["sha256"] for image in self._images.values()]
-        # Of what decides a score, and nothing else: encoding the PNGs anew leaves it the same.
+        # Of what decides a score, and nothing else: encoding the files anew leaves it the same.
         identity = [
-            [image[key] for key in ("id", "size", "ratio", "sha256")]
+            [image.get(key) for key in ("id", "size", "ratio", "sha256")]
             for image in self._images.values()
         ]
         encoded = json.dumps([manifest["parameters"], identity]).encode()
         self.digest = hashlib.sha256(encoded).hexdigest()
 
-    def truth(self, id: str) -> Truth:
+    def white(self, id: str) -> float:
+        """As `Truth.white`, without reading the pixels."""
         facts = self._images[id]
-        image = HdrImage(load_own_array(self._folder / facts["file"]), facts["ratio"])
+        return float(facts.get("knee", 1) / facts.get("ratio", 1) ** self.parameters.gamma)
+
+    def stored(self, id: str) -> NDArray[Any]:
+        return load_own_array(self._locate(self._images[id]["file"]))
+
+    def truth(self, id: str) -> Truth | Pixels:
+        if self.protocol == HDR_VIDEO:
+            return self.stored(id)
+        facts = self._images[id]
+        image = HdrImage(self.stored(id), facts["ratio"])
         return Truth(image, self.parameters, facts["peak"], facts["knee"])
 
 
 def damaged_files(folder: Path, digest: str) -> list[str]:
     """The names of those that are missing, or are not what was prepared under `digest`."""
     try:
-        prepared = PreparedTruth(folder)
+        prepared = PreparedTruth(folder.joinpath)
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         return [_MANIFEST]
     if prepared.digest != digest:
@@ -58,7 +77,7 @@ def damaged_files(folder: Path, digest: str) -> list[str]:
     def is_intact(position: int) -> bool:
         id = prepared.ids[position]
         try:
-            codes = prepared.truth(id).image.codes
+            codes = prepared.stored(id)
         except (FileNotFoundError, ValueError, SyntaxError, TokenError):
             return False
         is_same = hashlib.sha256(codes.ravel().data).hexdigest() == prepared.fingerprints[position]
@@ -74,7 +93,7 @@ def file_names(count: int) -> list[str]:
 
 
 def prepare_truth(
-    dataset: Dataset, folder: Path, progress: Progress = ignore_progress
+    dataset: Dataset | VideoSplit, folder: Path, progress: Progress = ignore_progress
 ) -> PreparedTruth:
     """Check every file of a split, and prepare its ground truth in the empty `folder`."""
 
@@ -84,23 +103,29 @@ def prepare_truth(
         id, file = dataset.ids[position], files[position]
         problems, size = Problems(), None
         with problems.gathering():
-            truth = dataset.truth(id)
-            size = truth.image.size
+            pixels, facts = _stored_form(dataset.truth(id))
+            size = Size(*pixels.shape[:2])
         with problems.gathering():
             dataset.check_inputs(id, size)
         problems.raise_if_any()
-        np.save(folder / file, truth.image.codes)
-        return {
-            "id": id,
-            "file": file,
-            "size": size,
-            "sha256": hashlib.sha256(truth.image.codes.data).hexdigest(),
-            "ratio": truth.image.ratio,
-            "peak": truth.peak,
-            "knee": truth.knee,
-        }
+        np.save(folder / file, pixels)
+        digest = hashlib.sha256(pixels.data).hexdigest()
+        return {"id": id, "file": file, "size": size, "sha256": digest, **facts}
 
-    images = map_images(prepare, range(len(dataset.ids)), progress=progress)
-    manifest = {"format": 1, "parameters": asdict(dataset.parameters), "images": images}
+    manifest = {
+        "format": 1,
+        "protocol": dataset.protocol,
+        "parameters": asdict(dataset.parameters) if isinstance(dataset, Dataset) else {},
+        "images": map_images(prepare, range(len(dataset.ids)), progress=progress),
+    }
     (folder / _MANIFEST).write_text(json.dumps(manifest))
-    return PreparedTruth(folder)
+    prepared = PreparedTruth(folder.joinpath)
+    check_sequences(prepared.scenes, {id: Size(*size) for id, size in prepared.sizes.items()})
+    return prepared
+
+
+def _stored_form(truth: Truth | Pixels) -> tuple[NDArray[Any], dict[str, float]]:
+    if isinstance(truth, Truth):
+        facts = {"ratio": truth.image.ratio, "peak": truth.peak, "knee": truth.knee}
+        return truth.image.codes, facts
+    return truth, {}

@@ -1,13 +1,12 @@
 """The readme.txt in which a team reports on its method. It never fails a submission."""
 
-import json
 import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from hdrboard_scoring.limits import MAX_README_BYTES
-from hdrboard_scoring.members import Data, Member
+from hdrboard_scoring.members import Data, Member, decode_text
 from hdrboard_scoring.problems import BadFile
 
 _NAMES = {"readme.txt", "readme.txt.txt", "readme"}  # Notepad adds a second, hidden .txt
@@ -75,7 +74,7 @@ def find_readme(members: Iterable[Member]) -> Readme:
 
 def parse_readme(data: Data) -> Readme:
     """Read the fields by position, as the challenge did, since the labels vary."""
-    text = data.decode(json.detect_encoding(data), errors="replace")
+    text = decode_text(data)
     lines = [line for line in text.replace("：", ":").splitlines() if line.strip()]  # noqa: RUF001
     lines += [""] * (4 - len(lines))
     first, second, third, fourth = lines[:4]

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hdrboard_scoring.image import HdrImage, read_image
+from hdrboard_scoring.evaluation import Result
+from hdrboard_scoring.image import HdrImage
 from hdrboard_scoring.layout import guess_ids, pair_files
 from hdrboard_scoring.members import Member
 from hdrboard_scoring.npy import encode_numbers
@@ -30,8 +31,7 @@ class Submission(Mapping[str, HdrImage]):
         self.readme = find_readme(members)
 
     def __getitem__(self, id: str) -> HdrImage:
-        files = self._files[id]
-        return read_image(files.png, files.ratio)
+        return self._files[id].read()
 
     def __contains__(self, id: object) -> bool:
         return id in self._files
@@ -81,11 +81,9 @@ def result_files(id: str, pixels: Pixels) -> list[tuple[str, bytes]]:
     ]
 
 
-def pack_results(members: list[Member], ids: list[str], path: Path) -> None:
-    """Zip the results for `ids` and the readme as they are, leaving every other file behind."""
-    wanted = [
-        file for files in pair_files(members, ids).results for file in (files.png, files.ratio)
-    ]
+def pack_results(members: list[Member], results: Iterable[Result], path: Path) -> None:
+    """Zip the results and the readme as they are, leaving every other file behind."""
+    wanted = {name: member for result in results for name, member in result.by_name.items()}
     if readme := readme_member(members):
-        wanted.append(readme)
-    write_zip(path, ((member.base_name, content_of(member)) for member in wanted))
+        wanted[readme.base_name] = readme
+    write_zip(path, ((name, content_of(member)) for name, member in wanted.items()))

@@ -1,6 +1,8 @@
 """Who sees which scores. Every page, API call, plot and export asks here."""
 
-from hdrboard_scoring.catalog import DISPLAYED_DECIMALS
+from collections.abc import Iterable
+
+from hdrboard_scoring.catalog import Metric
 from hdrboard_server.errors import Forbidden
 from hdrboard_server.models import Challenge, Phase, User, Visibility
 
@@ -24,12 +26,6 @@ def sees_scores(viewer: User | None, challenge: Challenge, phase: Phase) -> bool
     return scores_are_public(phase) or organizes(viewer, challenge)
 
 
-def rounded(means: dict[str, float]) -> dict[str, float]:
+def rounded(means: dict[str, float], metrics: Iterable[Metric]) -> dict[str, float]:
     """Means as they are displayed. Further digits would help to probe the ground truth."""
-    return {metric: round(value, DISPLAYED_DECIMALS) for metric, value in means.items()}
-
-
-def visible_means(
-    viewer: User | None, challenge: Challenge, phase: Phase, means: dict[str, float] | None
-) -> dict[str, float] | None:
-    return rounded(means) if means and sees_scores(viewer, challenge, phase) else None
+    return {each.name: each.rounded(means[each.name]) for each in metrics if each.name in means}

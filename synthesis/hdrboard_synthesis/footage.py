@@ -15,7 +15,7 @@ from hdrboard_synthesis.hdr_files import SUFFIXES
 _NUMBER = re.compile(r"[0-9]+")
 
 Shot = tuple[Path, ...]
-"""A still, or three consecutive frames."""
+"""A still, or consecutive frames."""
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,19 @@ class Scene:
     """In order, by frame number."""
 
     @property
+    def longest_run(self) -> Shot:
+        """Of frames with none missing between them."""
+        runs = groupby(enumerate(self.frames), lambda each: each[1] - each[0] * self._step)
+        return max((tuple(self.frames[number] for _, number in run) for _, run in runs), key=len)
+
+    @property
+    def _step(self) -> int:
+        return min((after - before for before, after in pairwise(self.frames)), default=1)
+
+    @property
     def shots(self) -> list[Shot]:
         """Every three frames in a row. Without any, each picture stands as a still."""
-        step = min((after - before for before, after in pairwise(self.frames)), default=1)
+        step = self._step
         triples: list[Shot] = [
             (self.frames[number - step], file, self.frames[number + step])
             for number, file in self.frames.items()

@@ -1,6 +1,7 @@
 """Tells whether pictures show the same thing, whatever their exposure, size or format."""
 
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
@@ -29,13 +30,16 @@ def signature(picture: Radiance) -> Signature:
 
 
 def read_shot(shot: Shot) -> list[Radiance]:
-    frames = [read_radiance(file) for file in shot]
-    if len({frame.shape for frame in frames}) > 1:
+    first = read_radiance(shot[0])
+    return [first, *(read_frame(file, first.shape) for file in shot[1:])]
+
+
+def read_frame(file: Path, shape: tuple[int, ...]) -> Radiance:
+    if (frame := read_radiance(file)).shape != shape:
         raise InvalidInput(
-            f"{printable(str(shot[1]))}: differs in size from the frame before or after it. "
-            + _STILLS_REMEDY
+            f"{printable(str(file))}: differs in size from the frames before it. {_STILLS_REMEDY}"
         )
-    return frames
+    return frame
 
 
 class Survey(NamedTuple):

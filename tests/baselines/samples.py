@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from hdrboard_scoring.baselines import BASELINES
+from hdrboard_scoring.baselines import BASELINES, THREE_FRAMES
 from hdrboard_scoring.dataset import Bracket
 from hdrboard_synthesis.examples import TIMES, photograph
 from hdrboard_synthesis.procedural import harbour
@@ -39,7 +39,8 @@ def ready(baseline):
 
 def example(baseline, height, width):
     made = _photograph(height, width)
-    frames = np.stack([made.frames[name] for name in baseline.inputs])
+    names = THREE_FRAMES if baseline.is_video else baseline.inputs
+    frames = np.stack([made.frames[name] for name in names])
     stops = made.exposures if len(frames) > 1 else [0]
     return Bracket(frames, np.exp2(stops, dtype=np.float32)), made.truth
 

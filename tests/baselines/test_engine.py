@@ -30,7 +30,7 @@ def test_the_catalog_and_the_registry_agree():
 @every_baseline
 @pytest.mark.parametrize("size", [(1, 1), (3, 70), (53, 49)])
 def test_any_size(baseline, size):
-    frames = np.random.default_rng(0).integers(0, 256, (len(baseline.inputs), *size, 3), np.uint8)
+    frames = np.random.default_rng(0).integers(0, 256, (baseline.frames, *size, 3), np.uint8)
     gains = np.float32([0.25, 1, 4] if len(frames) > 1 else [1])
     engine = Engine(ready(baseline), CPU)
     for pixels in (frames, 0 * frames, 255 + 0 * frames):

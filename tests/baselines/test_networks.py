@@ -27,7 +27,7 @@ def shaken(network):
 
 
 def noise(baseline, height, width):
-    gains = torch.tensor([[0.25, 1, 4] if len(baseline.inputs) > 1 else [1.0]])
+    gains = torch.tensor([[0.25, 1, 4] if baseline.frames > 1 else [1.0]])
     return torch.rand(*gains.shape, 3, height, width), gains
 
 
@@ -90,7 +90,7 @@ def test_gmacs_are_those_that_torch_counts(baseline):
         network(*noise(baseline, 16, 48))
     height, width = (side + -side % network.stride for side in (1060, 1900))
     expected = counter.get_total_flops() / 2e9 * height * width / (16 * 48)
-    assert costs.count_gmacs(network, len(baseline.inputs)) == pytest.approx(expected)
+    assert costs.count_gmacs(network, baseline.frames) == pytest.approx(expected)
 
 
 @every_network

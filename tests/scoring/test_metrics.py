@@ -9,6 +9,7 @@ from hdrboard_scoring import HdrImage, InvalidInput, Parameters, score_arrays, s
 from hdrboard_scoring.dataset import Dataset
 from hdrboard_scoring.evaluation import evaluate
 from hdrboard_scoring.prepared import prepare_truth
+from hdrboard_scoring.protocols import Scoring
 from hdrboard_scoring.sources import list_members
 from tests.support.data import write_files, zip_of
 from tests.support.oracle import oracle_scores
@@ -100,7 +101,7 @@ def test_senseless_parameters_are_refused(bad):
 def test_prepared_truth_gives_the_very_same_scores(data, tmp_path):
     members = list_members(write_files(tmp_path / "results", data.test.files()))
     dataset = Dataset(data.test.path)
-    evaluation = evaluate(members, prepare_truth(dataset, tmp_path), threads=3)
+    evaluation = evaluate(members, prepare_truth(dataset, tmp_path), Scoring.of(), threads=3)
     assert evaluation == evaluate(members, dataset, threads=1)
     assert evaluation.means == pytest.approx(data.test.expected(), abs=1e-9)
 

@@ -83,7 +83,11 @@ def test_yaml_does_not_reinterpret_text():
         ("split: test", "split: tset", "Line 14, split: There is no split tset."),
         ("slug: multi", "slug: single", "Line 8, slug: The slug single is used twice."),
         ("slug: multi", "slug: a/b", "Line 8, slug: Use up to 50"),
-        ("[medium]", "[gt]", "Line 7, inputs: Input should be 'short', 'medium' or 'long'."),
+        (
+            "[medium]",
+            "[gt]",
+            "Line 7, inputs: Input should be 'short', 'medium', 'long' or 'frames'.",
+        ),
         ("[medium]", "'medium, gt'", "Line 7, inputs: Input should be"),
         ("data/test", "{path: x, training: yes}", "Line 14, split: Teams download a training"),
         ("data/test", "{path: x, trainig: yes}", "Line 5, trainig: There is no such key. Did"),

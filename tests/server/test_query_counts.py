@@ -1,3 +1,5 @@
+import threading
+
 from sqlalchemy import event
 
 from tests.support.crowd import add_crowd
@@ -19,9 +21,11 @@ def test_no_pages_query_count_grows_with_its_rows(world, data):
     )  # fmt: skip
     paths = [path for method, path in every_route(world.app, values) if method == "GET"]
     statements = []
-    event.listen(
-        world.site.engine, "before_cursor_execute", lambda *call: statements.append(call[2])
-    )
+
+    @event.listens_for(world.site.engine, "before_cursor_execute")
+    def note(*call):
+        if not threading.current_thread().name.startswith("ties"):  # no request waits for it
+            statements.append(call[2])
 
     def grow(number):
         for index in range(number):
@@ -49,4 +53,6 @@ def test_no_pages_query_count_grows_with_its_rows(world, data):
     small = counts()
     grow(4)
     assert counts() == small
-    assert 0 < max(small.values()) < 25
+    whole_challenge = ("report.zip", "/figures", "/integrity")  # these query each of four boards
+    assert 0 < max(small.values()) < 90
+    assert max(count for path, count in small.items() if not path.endswith(whole_challenge)) < 25

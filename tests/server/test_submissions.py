@@ -194,7 +194,8 @@ def test_new_ground_truth_rescores_in_place(world, data):
     waiting = world.team("red").submit(archive)
 
     world.load(dev={"total": 2}, splits={"validation": str(data.corrected.path)})
-    assert world.anonymous.get(f"{DEV}/leaderboard") == {
+    board = world.anonymous.get(f"{DEV}/leaderboard")
+    assert {key: board[key] for key in ("hidden", "rescoring", "entries")} == {
         "hidden": False,
         "rescoring": 1,
         "entries": [],

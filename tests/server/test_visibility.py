@@ -43,10 +43,14 @@ def scene(world, data):
         "token_id": [1],
         "slug": ["faq"],
         "baseline": ["denoise"],
+        "figure": ["single.final.scores", "single.final.progress", "single.dev.scores"],
         "secret": ["wrong"],
         "invitation": ["wrong"],
     }
     world.routes = list(every_route(world.app, values))
+    world.routes += [
+        ("GET", f"{API}{FINAL}/pictures?image=0000&source={source}") for source in ("truth", 1)
+    ]
     return world
 
 
@@ -82,6 +86,8 @@ def test_hidden_scores_make_no_difference_to_anything_that_outsiders_see(scene):
 
     assert b"63.000" in after[0][f"{FINAL}/leaderboard"]
     assert b"63.000" not in before[0][f"{FINAL}/leaderboard"]
+    figure = f"{CHALLENGE}/figures/single.final.scores.svg"
+    assert after[0][figure] != before[0][figure]
     assert after[1:] == before[1:]
 
 
@@ -94,6 +100,7 @@ def test_ground_truth_and_addresses_reach_no_outsider(scene, data):
     ]
     for person in scene.outsiders:
         for path, content in everything_shown_to(scene, person).items():
+            assert not content.startswith(b"\x89PNG"), path
             assert not any(secret in content for secret in secret_files), path
             assert b"@example.org" not in content.replace(
                 f"{person.name}@example.org".encode(), b""

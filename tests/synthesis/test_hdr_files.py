@@ -65,7 +65,7 @@ def test_radiance_files_read_as_in_opencv(tmp_path, width):
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
-        (lambda path: path.write_bytes(b"\x89PNG"), "neither OpenEXR nor Radiance"),
+        (lambda path: path.write_bytes(b"\x89PNG"), "not OpenEXR, Radiance"),
         (lambda path: path.write_bytes(write_exr(path, PIXELS).read_bytes()[:-99]), "cut-off"),
         (lambda path: path.write_bytes(write_exr(path, PIXELS).read_bytes()[:50]), "cut-off"),
         (lambda path: path.write_bytes(write_hdr(path, PIXELS).read_bytes()[:-99]), "cut-off"),

@@ -10,6 +10,7 @@ import pytest
 
 from hdrboard_cli import transfer
 from hdrboard_cli.client import Client
+from hdrboard_scoring.protocols import Scoring
 from hdrboard_server.database import is_postgres
 from hdrboard_worker.sandbox import Sandbox
 from tests.support.processes import Service, is_running
@@ -115,7 +116,13 @@ def test_a_stopping_server_finishes_the_upload_under_way(serve):
 
 def test_a_hung_child_is_replaced(tmp_path):
     os.mkfifo(tmp_path / "manifest.json")  # reading it blocks for ever
-    arguments = {"files": [""], "output": "", "truth": str(tmp_path), "threads": 1}
+    arguments = {
+        "files": [""],
+        "output": "",
+        "truth": str(tmp_path),
+        "scoring": vars(Scoring.of()),
+        "threads": 1,
+    }
     with closing(Sandbox(tick_seconds=0.05)) as sandbox:
         hung = sandbox._process
         reply = sandbox.run(

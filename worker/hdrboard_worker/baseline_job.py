@@ -9,6 +9,7 @@ from hdrboard_scoring.packing import digest_of
 from hdrboard_scoring.parallel import Progress
 from hdrboard_scoring.problems import InvalidInput
 from hdrboard_scoring.sources import list_members
+from hdrboard_scoring.video.split import VideoInputs
 from hdrboard_server.baselines.runs import Measured
 from hdrboard_worker.baselines import devices
 from hdrboard_worker.baselines.engine import Engine
@@ -26,10 +27,11 @@ def run_job(
     if file:
         remark = f"the organizers' weights {digest_of(file)[:8]}"
     engine = Engine(load_method(baseline, file), devices.choose_device())
-    frames = (each for zip in inputs for each in list_members(zip, max_archive_bytes=None))
+    frames = [each for zip in inputs for each in list_members(zip, max_archive_bytes=None)]
+    split = VideoInputs(frames) if baseline.is_video else SplitFiles(frames)
     results.parent.mkdir()
     with devices.explaining_memory("Free some, and run it again."):
-        readme = run_baseline(baseline, engine, SplitFiles(frames), results, progress, remark)
+        readme = run_baseline(baseline, engine, split, results, progress, remark)
     return Measured(readme=asdict(readme), device=devices.describe(engine.device))
 
 

@@ -5,7 +5,6 @@ the request's end: {"result": ...}, {"problems": [...]} or {"error": traceback}.
 """
 
 import json
-import os
 import queue
 import traceback
 from collections.abc import Callable
@@ -14,23 +13,19 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from hdrboard_scoring.evaluation import evaluate, score_arrays
-from hdrboard_scoring.image import HdrImage
+from hdrboard_scoring.evaluation import evaluate, load_compiled_code
 from hdrboard_scoring.packing import digest_of
-from hdrboard_scoring.png import decode_png, encode_png
 from hdrboard_scoring.prepared import PreparedTruth, damaged_files
 from hdrboard_scoring.problems import InvalidInput
+from hdrboard_scoring.protocols import Scoring
 from hdrboard_scoring.sources import list_zip
 from hdrboard_scoring.version import __version__
 from hdrboard_server.splits.importing import import_split
 from hdrboard_server.storage.arriving import ArrivingBlob
 from hdrboard_server.storage.scratch import is_disk_full
-from hdrboard_worker.lifeline import follow_parent
+from hdrboard_worker.lifeline import follow_parent, yield_the_cpu
 
 _LABEL = "The upload"  # its name in storage means nothing to its sender
-_BASELINE_NICENESS = 10  # scoring gets nine tenths of the cores that it shares with a baseline
 
 
 class Damaged(Exception):
@@ -41,6 +36,7 @@ def score(
     files: list[str],
     output: str,
     truth: str,
+    scoring: dict[str, Any],
     threads: int | None,
     other_phases: dict[str, list[str]] | None = None,
     allow_extra_ids: bool = False,
@@ -48,11 +44,13 @@ def score(
 ) -> object:
     archive, folder = ArrivingBlob(Path(files[0])), Path(truth)
     _require_intact(folder, frozenset((file, file.stat().st_mtime_ns) for file in folder.iterdir()))
-    reference = PreparedTruth(folder)
+    reference = PreparedTruth(folder.joinpath)
     try:
         evaluation = evaluate(
             list_zip(archive, _LABEL),
             reference,
+            Scoring(**scoring),
+            sketch_seed=int(reference.digest, 16),  # which teams cannot know
             other_phases=other_phases,
             allow_extra_ids=allow_extra_ids,
             progress=_report,
@@ -79,7 +77,7 @@ def import_(files: list[str], output: str) -> object:
 
 
 def baseline(files: list[str], output: str, name: str, weights: str, key: str) -> object:
-    os.nice(max(_BASELINE_NICENESS - os.nice(0), 0))  # before torch starts its threads
+    yield_the_cpu()
     from hdrboard_worker.baseline_job import run_job
 
     return run_job(name, list(map(Path, files)), Path(weights), Path(output, key), _report)
@@ -95,7 +93,7 @@ _OPERATIONS: dict[str, Callable[..., object]] = {
 def main() -> None:
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     follow_parent(requests.put)
-    _load_compiled_code()
+    load_compiled_code()
     while request := json.loads(requests.get()):
         try:
             _send(result=_OPERATIONS[request["operation"]](**request["arguments"]))
@@ -105,11 +103,6 @@ def main() -> None:
             _send(error=str(damage), is_damaged=True)
         except Exception as error:
             _send(error=traceback.format_exc(), is_disk_full=is_disk_full(error))
-
-
-def _load_compiled_code() -> None:
-    image = HdrImage(decode_png(encode_png(np.ones((1, 1, 3), np.uint16))), 1.0)
-    score_arrays(image, image)
 
 
 def _report(done: int, total: int) -> None:

@@ -1,7 +1,7 @@
 """For each kind of job: what the child is asked to do, and what is written down afterwards."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from sqlalchemy.orm import Session
@@ -11,7 +11,13 @@ from hdrboard_server.models import BaselineRun, Job, JobKind, Submission
 from hdrboard_server.site import Site
 from hdrboard_server.splits.data import part_key, truth_key
 from hdrboard_server.splits.replacing import record_import
-from hdrboard_server.submissions.scoring import other_phases, record_score
+from hdrboard_server.submissions.scoring import (
+    board_of,
+    missing_metrics,
+    other_phases,
+    record_score,
+    record_slow_metrics,
+)
 from hdrboard_worker.sandbox import Message
 
 
@@ -28,10 +34,13 @@ class Task:
 
 def _score(site: Site, db: Session, job: Job) -> Task:
     submission = db.get_one(Submission, job.submission_id)
+    board = board_of(submission)
+    is_first = job.kind is JobKind.SCORE
     options = {
+        "scoring": asdict(board.rules.prompt_scoring if is_first else missing_metrics(submission)),
         "threads": site.settings.scoring_threads,
         "sha256": submission.archive_sha256,
-        "other_phases": other_phases(job.challenge, submission.phase),
+        "other_phases": other_phases(board),
         "allow_extra_ids": submission.ever_scored,  # organizers may have dropped an image since
     }
     return Task([job.archive_key], truth_key(submission.truth_digest), options, is_streamed=True)
@@ -52,8 +61,9 @@ def _run_baseline(site: Site, db: Session, job: Job) -> Task:
 
 
 def _score_baseline(site: Site, db: Session, job: Job) -> Task:
-    truth = truth_key(db.get_one(BaselineRun, job.baseline_run_id).truth_digest)
-    return Task([job.archive_key], truth, {"threads": site.settings.scoring_threads})
+    run = db.get_one(BaselineRun, job.baseline_run_id)
+    options = {"scoring": asdict(runs.scoring_of(run)), "threads": site.settings.scoring_threads}
+    return Task([job.archive_key], truth_key(run.truth_digest), options, is_streamed=True)
 
 
 @dataclass(frozen=True)
@@ -67,7 +77,8 @@ class Handler:
 
 HANDLERS = {
     JobKind.SCORE: Handler("score", _score, record_score, 2.5),
+    JobKind.MEASURE: Handler("score", _score, record_slow_metrics, 15),
     JobKind.IMPORT: Handler("import", _import, record_import, 15),  # it hashes zips of many GB
     JobKind.RUN_BASELINE: Handler("baseline", _run_baseline, runs.record_results, 90),
-    JobKind.SCORE_BASELINE: Handler("score", _score_baseline, runs.record_scores, 2.5),
+    JobKind.SCORE_BASELINE: Handler("score", _score_baseline, runs.record_scores, 15),
 }

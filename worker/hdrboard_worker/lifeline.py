@@ -30,3 +30,8 @@ def follow_parent(on_line: Callable[[bytes], object] = lambda line: None) -> Non
         os._exit(1)
 
     threading.Thread(target=listen, daemon=True).start()
+
+
+def yield_the_cpu() -> None:
+    """Leave scoring nine tenths of the cores. Threads and children started later inherit it."""
+    os.nice(max(10 - os.nice(0), 0))

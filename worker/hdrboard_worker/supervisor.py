@@ -5,18 +5,18 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from importlib.util import find_spec
 
 from hdrboard_server.jobs import monitoring
-from hdrboard_server.jobs.broker import CPU_QUEUE, GPU_QUEUE
+from hdrboard_server.jobs.broker import CPU_QUEUE, GPU_QUEUE, SLOW_QUEUE
 from hdrboard_server.jobs.service import queues_with_work
 from hdrboard_server.logs import configure_logging
 from hdrboard_server.periodic import repeating
 from hdrboard_server.settings import Settings
 from hdrboard_server.site import Site
 from hdrboard_worker.app import run_worker
-from hdrboard_worker.lifeline import follow_parent, spawn
+from hdrboard_worker.lifeline import follow_parent, spawn, yield_the_cpu
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +42,17 @@ def supervised_workers(site: Site) -> Iterator[None]:
 
     with supervised_worker(CPU_QUEUE), supervised_worker(GPU_QUEUE, baselines_wait):
         yield
+
+
+def work(site: Site, queue: str) -> None:
+    """Be the worker of a queue. One that scores has another take the slow metrics, once needed."""
+
+    def metrics_wait() -> bool:
+        with site.session() as db:
+            return SLOW_QUEUE in queues_with_work(db)
+
+    with supervised_worker(SLOW_QUEUE, metrics_wait) if queue == CPU_QUEUE else nullcontext():
+        run_worker(site, queue)
 
 
 @contextmanager
@@ -76,6 +87,8 @@ def _stop(worker: subprocess.Popen[bytes]) -> None:
 if __name__ == "__main__":
     # Until Celery takes the signal over, so that a worker stopped early also stops its child.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    if sys.argv[1] == SLOW_QUEUE:
+        yield_the_cpu()
     follow_parent()
     configure_logging(settings := Settings())
-    run_worker(Site(settings), sys.argv[1])
+    work(Site(settings), sys.argv[1])

@@ -10,9 +10,16 @@ splits:
   training: {path: training, training: true}
   validation: validation
   test: test
+  video-validation: video/validation
+  video-test: video/test
 tracks:
   - {slug: single, title: Single frame, inputs: [medium], baselines: $single}
   - {slug: multi, title: Multiple frames, inputs: [short, medium, long], baselines: $multi}
+  - slug: video
+    title: Video
+    protocol: hdr-video
+    splits: {development: video-validation, final: video-test}
+    baselines: $video
 phases:
   - {slug: development, split: validation, opens: $opens, closes: $changes, per_day: 10}
   - {slug: final, split: test, opens: $changes, closes: $closes, total: 3, scores: hidden}

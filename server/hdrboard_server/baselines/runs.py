@@ -1,20 +1,25 @@
 """Keeps a run for each baseline that a board lists. A run is two jobs: infer, then score."""
 
+import json
 import secrets
+from dataclasses import asdict
 from typing import Any, TypedDict
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from hdrboard_scoring.baselines import BASELINES
+from hdrboard_scoring.protocols import Scoring
+from hdrboard_server.challenges.service import Board, boards
 from hdrboard_server.clock import now
 from hdrboard_server.jobs import service as jobs
+from hdrboard_server.jobs.broker import CPU_QUEUE, GPU_QUEUE, SLOW_QUEUE
 from hdrboard_server.models import BaselineRun, Challenge, Job, JobKind, Split, Status
 from hdrboard_server.splits.data import input_parts
 from hdrboard_server.submissions.scoring import Result
 
-Key = tuple[int, str]
-"""A split's id and a baseline's name."""
+Key = tuple[int, str, str]
+"""A split's id, a baseline's name and a variant."""
 
 
 class Measured(TypedDict):
@@ -24,7 +29,16 @@ class Measured(TypedDict):
 
 def runs_of(db: Session, challenge: Challenge) -> dict[Key, BaselineRun]:
     query = select(BaselineRun).join(Split).where(Split.challenge_id == challenge.id)
-    return {(run.split_id, run.name): run for run in db.scalars(query)}
+    return {(run.split_id, run.name, run.variant): run for run in db.scalars(query)}
+
+
+def key_of(board: Board, name: str) -> Key:
+    scoring = board.rules.scoring
+    return board.split.id, name, "" if scoring == Scoring.of() else json.dumps(asdict(scoring))
+
+
+def scoring_of(run: BaselineRun) -> Scoring:
+    return Scoring.of(**json.loads(run.variant or "{}"))
 
 
 def missing_inputs(split: Split, name: str) -> list[str]:
@@ -37,18 +51,22 @@ def reconcile(db: Session, challenge: Challenge, *, again: str | None = None) ->
     Call with the challenge locked. Returns a line for the log, if anything was queued.
     """
     runs, queued = runs_of(db, challenge), 0
-    names = dict.fromkeys(name for track in challenge.tracks for name in track.baselines)
-    for split in dict.fromkeys(phase.split for phase in challenge.phases):
-        for name in names:
-            if split.truth_digest is None or missing_inputs(split, name):
-                continue
-            run = runs.pop((split.id, name), None) or BaselineRun(split_id=split.id, name=name)
-            inputs = [split.parts[part]["sha256"] for part in input_parts(BASELINES[name].inputs)]
-            is_current = (run.truth_digest, run.input_digests) == (split.truth_digest, inputs)
-            if name == again or not is_current or run.status in (Status.INVALID, Status.FAILED):
-                run.truth_digest, run.input_digests = split.truth_digest, inputs
-                _restart(db, challenge, run)
-                queued += 1
+    wanted = {
+        key_of(board, name): board.split
+        for board in boards(challenge)
+        for name in board.track.baselines
+    }
+    for key, split in wanted.items():
+        _, name, variant = key
+        if split.truth_digest is None or missing_inputs(split, name):
+            continue
+        run = runs.pop(key, None) or BaselineRun(split_id=split.id, name=name, variant=variant)
+        inputs = [split.parts[part]["sha256"] for part in input_parts(BASELINES[name].inputs)]
+        is_current = (run.truth_digest, run.input_digests) == (split.truth_digest, inputs)
+        if name == again or not is_current or run.status in (Status.INVALID, Status.FAILED):
+            run.truth_digest, run.input_digests = split.truth_digest, inputs
+            _restart(db, challenge, run)
+            queued += 1
     for run in runs.values():
         jobs.cancel_where(db, Job.baseline_run_id == run.id)
         db.delete(run)
@@ -61,7 +79,14 @@ def _restart(db: Session, challenge: Challenge, run: BaselineRun) -> None:
     db.add(run)
     db.flush()
     jobs.cancel_where(db, Job.baseline_run_id == run.id)
-    jobs.add(db, JobKind.RUN_BASELINE, challenge.id, run.archive_key, baseline_run_id=run.id)
+    jobs.add(
+        db,
+        JobKind.RUN_BASELINE,
+        challenge.id,
+        run.archive_key,
+        baseline_run_id=run.id,
+        queue=GPU_QUEUE,
+    )
 
 
 def record_results(db: Session, job: Job, measured: Measured) -> None:
@@ -73,6 +98,7 @@ def record_results(db: Session, job: Job, measured: Measured) -> None:
         job.challenge_id,
         run.archive_key,
         baseline_run_id=run.id,
+        queue=SLOW_QUEUE if any(each.is_slow for each in scoring_of(run).columns) else CPU_QUEUE,
         is_bulk=True,  # teams go first
     )
 

@@ -4,10 +4,11 @@ from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from hdrboard_scoring.baselines import BASELINES
-from hdrboard_server.baselines.runs import missing_inputs, reconcile, runs_of
+from hdrboard_server.baselines.runs import Key, key_of, missing_inputs, reconcile, runs_of
+from hdrboard_server.challenges.service import Board
 from hdrboard_server.errors import Invalid, NotFound
 from hdrboard_server.jobs.broker import GPU_QUEUE
-from hdrboard_server.models import BaselineRun, Challenge, Phase, Status, Track, User
+from hdrboard_server.models import BaselineRun, Challenge, Status, Track, User
 from hdrboard_server.organizing import audit
 from hdrboard_server.site import Site
 from hdrboard_server.visibility import require_organizer, rounded
@@ -39,7 +40,7 @@ def overview(db: Session, viewer: User, challenge: Challenge) -> list[BaselineVi
             summary=baseline.summary,
             listed=name in track.baselines,
             runs=[
-                _view(phase, name, runs.get((phase.split_id, name)))
+                _view(Board(challenge, track, phase), name, runs)
                 for phase in challenge.phases
                 if name in track.baselines
             ],
@@ -74,10 +75,10 @@ def remove(db: Session, actor: User, challenge: Challenge, track: Track, name: s
         reconcile(db, challenge)
 
 
-def _view(phase: Phase, name: str, run: BaselineRun | None) -> RunView:
-    if run is None:
-        missing = ", ".join(missing_inputs(phase.split, name))
-        problem = f"The split {phase.split.slug} lacks its {missing} files. Add them under Data."
-        return RunView(phase=phase.slug, status=None, problems=[problem])
-    scores = run.means and rounded(run.means)
-    return RunView(phase=phase.slug, status=run.status, scores=scores, problems=run.problems)
+def _view(board: Board, name: str, runs: dict[Key, BaselineRun]) -> RunView:
+    if (run := runs.get(key_of(board, name))) is None:
+        missing = ", ".join(missing_inputs(board.split, name))
+        problem = f"The split {board.split.slug} lacks its {missing} files. Add them under Data."
+        return RunView(phase=board.phase.slug, status=None, problems=[problem])
+    scores = run.means and rounded(run.means, board.rules.metrics)
+    return RunView(phase=board.phase.slug, status=run.status, scores=scores, problems=run.problems)

@@ -17,6 +17,7 @@ class TrackView(BaseModel):
     slug: str
     title: str
     inputs: list[str]
+    protocol: str
 
 
 class PhaseView(BaseModel):

@@ -2,11 +2,15 @@
 
 import re
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
+from functools import partial
+from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from hdrboard_scoring.baselines import THREE_FRAMES, find_baseline
+from hdrboard_scoring.catalog import NTIRE_HDR, find_column, find_metric
+from hdrboard_scoring.protocols import find_protocol
+from hdrboard_server.challenges.rules import Rules
 from hdrboard_server.errors import Invalid
 from hdrboard_server.models import EntryRule, Visibility
 from hdrboard_server.text import one_line, paragraphs
@@ -18,9 +22,9 @@ def _slug(text: str) -> str:
     return text
 
 
-def _title(text: str) -> str:
+def _line(text: str, longest: int = 120) -> str:
     try:
-        return one_line("It", text, 120)
+        return one_line("It", text, longest, required=bool(text))
     except Invalid as refusal:
         raise ValueError(refusal.detail) from None
 
@@ -56,10 +60,16 @@ def _listed(value: object) -> object:
 
 
 Slug = Annotated[str, AfterValidator(_slug)]
-Title = Annotated[str, AfterValidator(_title)]
+Line = Annotated[str, AfterValidator(_line)]
+Sentence = Annotated[str, AfterValidator(partial(_line, longest=300))]
+Title = Annotated[Line, Field(min_length=1)]
 Markdown = Annotated[str, AfterValidator(_markdown)]
 Time = Annotated[datetime, BeforeValidator(_time)]
 BaselineName = Annotated[str, AfterValidator(lambda name: find_baseline(name).name)]
+MetricName = Annotated[str, AfterValidator(lambda name: find_metric(name).name)]
+ColumnName = Annotated[str, AfterValidator(lambda name: find_column(name).name)]
+Number = Annotated[float, Field(ge=-1e15, le=1e15)]
+Amount = Annotated[float, Field(ge=0, le=1e15)]
 Count = Annotated[int, Field(ge=0, le=1_000_000)]
 
 
@@ -97,13 +107,44 @@ class SplitDefinition(Section):
     training: bool = False
 
 
+class LimitDefinition(Section):
+    at_least: Number | None = None
+    at_most: Number | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.at_least is None and self.at_most is None:
+            raise ValueError("Give at_least or at_most.")
+        if self.at_least is not None and self.at_most is not None and self.at_least > self.at_most:
+            raise ValueError("No value can keep to both bounds.")
+        return self
+
+
 class TrackDefinition(Titled):
+    protocol: Annotated[str, AfterValidator(lambda name: find_protocol(name).name)] = NTIRE_HDR
     inputs: Annotated[
-        list[Literal["short", "medium", "long"]],
+        list[Literal["short", "medium", "long", "frames"]],
         BeforeValidator(_listed),
         Field(min_length=1, max_length=len(THREE_FRAMES)),
-    ] = ["medium"]
+    ] = []
     baselines: Annotated[list[BaselineName], BeforeValidator(_listed), Field(max_length=100)] = []
+    metrics: Annotated[list[MetricName], BeforeValidator(_listed), Field(max_length=30)] | None = (
+        None
+    )
+    crop: Count | None = None
+    peak_luminance: Number | None = None
+    rank_by: ColumnName | None = None
+    limits: Annotated[dict[ColumnName, LimitDefinition], Field(max_length=30)] = {}
+    splits: Annotated[dict[Slug, Slug], Field(max_length=50)] = {}
+
+    @model_validator(mode="after")
+    def _check_protocol(self) -> Self:
+        protocol = find_protocol(self.protocol)
+        self.inputs = self.inputs or cast(Any, list(protocol.default_inputs))
+        if not set(self.inputs) <= set(protocol.inputs):
+            raise ValueError(f"The inputs of {protocol.name} are {', '.join(protocol.inputs)}.")
+        Rules.of(self)
+        return self
 
     @model_validator(mode="after")
     def _check_baselines(self) -> Self:
@@ -142,6 +183,26 @@ class PhaseDefinition(Titled):
         return EntryRule.CHOSEN if self.scores is Visibility.HIDDEN else EntryRule.BEST
 
 
+class ResultDefinition(Section):
+    team: Title
+    user: Line = ""
+    scores: Annotated[dict[MetricName, Number], Field(min_length=1)]
+    runtime: Amount | None = None
+    gmacs: Amount | None = None
+    parameters: Annotated[int, Field(ge=0, le=10**15)] | None = None
+    gpu: Line = ""
+    ensemble: Line = ""
+    unranked: Sentence = ""
+    reference: bool = False
+
+
+class ReportedDefinition(Section):
+    track: Slug
+    phase: Slug
+    source: Annotated[Sentence, Field(min_length=1)]
+    results: Annotated[list[ResultDefinition], Field(min_length=1, max_length=500)]
+
+
 def _path_alone(value: object) -> object:
     return {"path": value} if value is None or isinstance(value, str) else value
 
@@ -160,3 +221,4 @@ class ChallengeDefinition(Titled):
     description: Markdown = ""
     terms: Markdown = ""
     pages: Annotated[list[PageDefinition], Field(max_length=50)] = []
+    reported: Annotated[list[ReportedDefinition], Field(max_length=100)] = []

@@ -20,6 +20,8 @@ from hdrboard_server.challenges.definition import (
     Titled,
     TrackDefinition,
 )
+from hdrboard_server.challenges.rules import Rules
+from hdrboard_server.challenges.service import boards
 from hdrboard_server.errors import Conflict, Invalid
 from hdrboard_server.jobs import service as jobs
 from hdrboard_server.locking import changing
@@ -106,6 +108,7 @@ def update(
         check()
         _protect_submissions(db, challenge, definition, data)
         before = file.dump(definition_of(challenge))
+        rules = {track.id: Rules.of(track) for track in challenge.tracks}
         changes = _apply(db, challenge, definition, data)
         if (after := file.dump(definition_of(challenge))) != before:
             changes.insert(0, f"Changed the settings:\n{_difference(before, after)}")
@@ -113,7 +116,7 @@ def update(
         loaded = [split.id for split in challenge.splits if split.slug in data]
         if count := jobs.cancel_where(db, Job.split_id.in_(loaded)):
             changes.append(f"Dropped {count} waiting upload(s) of splits")
-        changes += rescore_outdated(db, challenge)
+        changes += rescore_outdated(db, challenge, rules)
         if changes:
             audit.record(db, challenge, actor, "\n".join(changes))
         else:
@@ -130,6 +133,7 @@ def _apply(
 ) -> list[str]:
     changes = []
     with db.no_autoflush:
+        scored_on = {board.name: board.split for board in boards(challenge)}
         _assign(challenge, definition, exclude={"organizers", "splits", "tracks", "phases"})
         if definition.organizers is not None:
             challenge.organizers = _organizers(db, definition.organizers)
@@ -143,10 +147,12 @@ def _apply(
         challenge.tracks = _match(Track, challenge.tracks, definition.tracks)
         challenge.phases = _match(Phase, challenge.phases, definition.phases)
         for phase, wanted in zip(challenge.phases, definition.phases, strict=True):
-            if wanted.scores is Visibility.PUBLIC or phase.split is not splits[wanted.split]:
-                phase.published_at = None  # publishing was about other scores
             phase.split = splits[wanted.split]
         challenge.splits = list(splits.values())
+        for board in boards(challenge):
+            has_moved = scored_on.get(board.name, board.split) is not board.split
+            if has_moved or board.phase.scores is Visibility.PUBLIC:
+                board.phase.published_at = None  # publishing was about other scores
     db.add(challenge)
     db.flush()
     db.expire_all()
@@ -180,7 +186,7 @@ def _protect_submissions(
     def any_with(condition: ColumnElement[bool]) -> bool:
         return db.scalar(select(1).where(condition).limit(1)) is not None
 
-    tracks = {track.slug for track in definition.tracks}
+    tracks = {track.slug: track for track in definition.tracks}
     for track in challenge.tracks:
         if track.slug in tracks:
             continue
@@ -189,14 +195,19 @@ def _protect_submissions(
 
     phases = {phase.slug: phase for phase in definition.phases}
     filled = {*data, *(split.slug for split in challenge.splits if split.truth_digest)}
-    for phase in challenge.phases:
-        if not any_with(Submission.phase_id == phase.id):
+    for board in boards(challenge):
+        if not any_with(board.holds(Submission)):
             continue
+        phase, edited = board.phase, tracks[board.track.slug]
         if (wanted := phases.get(phase.slug)) is None:
             raise Conflict(f"Teams have submitted to the phase {phase.slug}, so it must stay.")
-        if wanted.split not in filled:
+        if edited.protocol != board.track.protocol:
             raise Conflict(
-                f"The phase {phase.slug} has submissions, so add the split {wanted.split} and its "
+                f"Teams have submitted to the track {edited.slug}, so its protocol must stay."
+            )
+        if (split := edited.splits.get(phase.slug, wanted.split)) not in filled:
+            raise Conflict(
+                f"The phase {phase.slug} has submissions, so add the split {split} and its "
                 "files first, and move the phase to it afterwards."
             )
         if wanted.scores is Visibility.PUBLIC and not scores_are_public(phase):

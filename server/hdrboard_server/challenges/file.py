@@ -1,6 +1,6 @@
 """Reads and writes the YAML form of a challenge. Each problem names its line."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from difflib import get_close_matches
 from typing import Any
 
@@ -10,12 +10,16 @@ from pydantic_core import ErrorDetails
 
 from hdrboard_server.challenges.definition import (
     ChallengeDefinition,
+    LimitDefinition,
     PageDefinition,
     PhaseDefinition,
+    ReportedDefinition,
+    ResultDefinition,
     Section,
     SplitDefinition,
     TrackDefinition,
 )
+from hdrboard_server.challenges.rules import Rules
 from hdrboard_server.errors import Invalid
 
 MAX_FILE_BYTES = 500_000
@@ -27,6 +31,9 @@ _SECTIONS: dict[object, type[Section]] = {
     "tracks": TrackDefinition,
     "phases": PhaseDefinition,
     "pages": PageDefinition,
+    "reported": ReportedDefinition,
+    "results": ResultDefinition,
+    "limits": LimitDefinition,
 }
 _REFUSED = "The challenge file has problems."
 
@@ -59,7 +66,8 @@ class _Dumper(yaml.SafeDumper):
 
 _Dumper.add_representer(str, _Dumper.represent_text)
 _Dumper.add_representer(bool, lambda dumper, flag: dumper.represent_text(str(flag).lower()))
-_Dumper.add_representer(int, lambda dumper, number: dumper.represent_text(str(number)))
+for _kind in (int, float):
+    _Dumper.add_representer(_kind, lambda dumper, number: dumper.represent_text(str(number)))
 
 
 def parse(source: str | bytes) -> ChallengeDefinition:
@@ -81,6 +89,7 @@ def dump(definition: ChallengeDefinition) -> str:
     for phase, fields in zip(definition.phases, data["phases"], strict=True):
         if phase.entry is phase.default_entry:
             del fields["entry"]  # so that it still follows an edit of `scores`
+    data["reported"] = [each.model_dump(exclude_defaults=True) for each in definition.reported]
     data["splits"] = dict(sorted(data["splits"].items()))
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10**6)
 
@@ -111,7 +120,7 @@ def _explain(error: ErrorDetails) -> str:
     location = error["loc"]
     match error["type"]:
         case "extra_forbidden":
-            section = _SECTIONS[location[0]] if len(location) > 1 else ChallengeDefinition
+            section = _SECTIONS[location[-3]] if len(location) > 1 else ChallengeDefinition
             keys = list(section.model_fields)
             if likely := get_close_matches(str(location[-1]).lower(), keys, n=1):
                 return f"There is no such key. Did you mean {likely[0]}?"
@@ -129,12 +138,37 @@ def _contradictions(definition: ChallengeDefinition) -> Iterator[tuple[Location,
         for index, slug in enumerate(slugs):
             if slug in slugs[:index]:
                 yield (key, index, "slug"), f"The slug {slug} is used twice."
-    for index, phase in enumerate(definition.phases):
-        location = ("phases", index, "split")
-        if phase.split not in definition.splits:
-            yield location, f"There is no split {phase.split}. Use {', '.join(definition.splits)}."
-        elif definition.splits[phase.split].training:
+    tracks = {track.slug: track for track in definition.tracks}
+    known: dict[str, Collection[str]] = {
+        "split": definition.splits,
+        "track": tracks,
+        "phase": [each.slug for each in definition.phases],
+    }
+    for location, kind, slug in _references(definition):
+        if slug not in known[kind]:
+            yield location, f"There is no {kind} {slug}. Use {', '.join(known[kind])}."
+        elif kind == "split" and definition.splits[slug].training:
             yield location, "Teams download a training split whole, so it cannot be scored against."
+    for index, table in enumerate(definition.reported):
+        for row, result in enumerate(table.results if table.track in tracks else []):
+            if other := result.scores.keys() - Rules.of(tracks[table.track]).scoring.metrics:
+                yield (
+                    ("reported", index, "results", row, "scores"),
+                    f"The track has no column {min(other)}. Add it to the track's metrics.",
+                )
+
+
+def _references(definition: ChallengeDefinition) -> Iterator[tuple[Location, str, str]]:
+    """Each place that names another part, with that part's kind and slug."""
+    for index, phase in enumerate(definition.phases):
+        yield ("phases", index, "split"), "split", phase.split
+    for index, track in enumerate(definition.tracks):
+        for slug, split in track.splits.items():
+            yield ("tracks", index, "splits"), "phase", slug
+            yield ("tracks", index, "splits"), "split", split
+    for index, table in enumerate(definition.reported):
+        yield ("reported", index, "track"), "track", table.track
+        yield ("reported", index, "phase"), "phase", table.phase
 
 
 def _locate(node: yaml.Node, location: Location) -> tuple[int, str]:

@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session, selectinload
 
+from hdrboard_scoring.catalog import Metric
+from hdrboard_server.challenges.rules import Rules
 from hdrboard_server.clock import now
 from hdrboard_server.errors import NotFound
-from hdrboard_server.models import Announcement, Challenge, Phase, Split, Track
+from hdrboard_server.models import Announcement, Challenge, Entry, Phase, Split, Submission, Track
 
 Part = TypeVar("Part", Track, Phase, Split)
 
@@ -27,6 +29,24 @@ class Board:
         return (
             f"/challenges/{self.challenge.slug}/tracks/{self.track.slug}/phases/{self.phase.slug}"
         )
+
+    @property
+    def split(self) -> Split:
+        if slug := self.track.splits.get(self.phase.slug):
+            return get_part(self.challenge.splits, "split", slug)
+        return self.phase.split
+
+    @property
+    def rules(self) -> Rules:
+        return Rules.of(self.track)
+
+    def holds(self, table: type[Submission | Entry]) -> ColumnElement[bool]:
+        """The condition that a row belongs to this board."""
+        return (table.phase_id == self.phase.id) & (table.track_id == self.track.id)
+
+    @property
+    def title(self) -> str:
+        return f"{self.track.title}, {self.phase.title}"
 
     @property
     def name(self) -> str:
@@ -67,6 +87,11 @@ def boards(challenge: Challenge) -> list[Board]:
     return [
         Board(challenge, track, phase) for phase in challenge.phases for track in challenge.tracks
     ]
+
+
+def all_metrics(challenge: Challenge) -> list[Metric]:
+    metrics = (metric for track in challenge.tracks for metric in Rules.of(track).metrics)
+    return list(dict.fromkeys(metrics))
 
 
 def open_phases(challenge: Challenge) -> list[Phase]:

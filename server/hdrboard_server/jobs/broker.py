@@ -13,7 +13,7 @@ from sqlalchemy.exc import DatabaseError, OperationalError
 
 log = logging.getLogger(__name__)
 
-QUEUES = CPU_QUEUE, GPU_QUEUE = "cpu", "gpu"
+QUEUES = CPU_QUEUE, GPU_QUEUE, SLOW_QUEUE = "cpu", "gpu", "slow"
 DRAIN_TASK = "hdrboard.drain"
 REDIS_TIMEOUTS = {"socket_connect_timeout": 1, "socket_timeout": 2}
 

@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 
 from hdrboard_server.database import shared_now
 from hdrboard_server.jobs import fairness
-from hdrboard_server.jobs.broker import CPU_QUEUE, GPU_QUEUE
+from hdrboard_server.jobs.broker import CPU_QUEUE
 from hdrboard_server.locking import changing
 from hdrboard_server.logs import about
 from hdrboard_server.models import ACTIVE, Job, JobKind, JobState, Status
@@ -60,13 +60,14 @@ def add(
     split_id: int | None = None,
     baseline_run_id: int | None = None,
     team_id: int | None = None,
+    queue: str = CPU_QUEUE,
     is_bulk: bool = False,
 ) -> None:
     """The caller commits, and then wakes the broker."""
     db.add(
         Job(
             kind=kind,
-            queue=GPU_QUEUE if kind is JobKind.RUN_BASELINE else CPU_QUEUE,
+            queue=queue,
             is_bulk=is_bulk,
             turn=0 if is_bulk else fairness.next_turn(db, team_id),
             challenge_id=challenge_id,
@@ -177,5 +178,5 @@ def _settle(db: Session, claim: Claim, change: Callable[[Job], None]) -> None:
 
 def _move(job: Job, state: JobState, problems: Sequence[str] = ()) -> None:
     job.state, job.problems = state, list(problems)
-    if subject := job.submission or job.baseline_run:
+    if job.kind is not JobKind.MEASURE and (subject := job.submission or job.baseline_run):
         subject.status, subject.problems = _STATUS[state], list(problems)

@@ -3,7 +3,7 @@ from functools import partial
 from fastapi import APIRouter, Request, Response
 
 from hdrboard_server.leaderboards.cache import BoardCache
-from hdrboard_server.leaderboards.service import Leaderboard
+from hdrboard_server.leaderboards.entries import Leaderboard
 from hdrboard_server.web.dependencies import BOARD, identify
 
 router = APIRouter(tags=["Leaderboards"])

@@ -3,16 +3,20 @@
 import gzip
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
-from hdrboard_server.challenges.service import get_board, get_challenge
+from hdrboard_server.challenges.service import Board, get_board, get_challenge
 from hdrboard_server.database import without_transactions
-from hdrboard_server.leaderboards.service import Leaderboard, build
+from hdrboard_server.leaderboards.entries import Leaderboard
+from hdrboard_server.leaderboards.service import build
+from hdrboard_server.leaderboards.ties import TieFinder, Ties
 from hdrboard_server.models import Challenge, User
+from hdrboard_server.periodic import surviving
 from hdrboard_server.site import Site
 from hdrboard_server.visibility import scores_are_public, sees_scores
 
@@ -24,6 +28,18 @@ class Snapshot:
     leaderboard: Leaderboard
     revision: int = -1
     is_public: bool = True
+    ties: Future[Ties] | None = None
+    """Set while they are not in the leaderboard yet."""
+
+    @cached_property
+    def with_ties(self) -> "Snapshot | None":
+        """Ask once they are done. None if they failed, so that the board is built again."""
+        with surviving():
+            if self.ties and not self.ties.cancelled():
+                return replace(
+                    self, leaderboard=self.ties.result().marked(self.leaderboard), ties=None
+                )
+        return None
 
     @cached_property
     def json(self) -> bytes:
@@ -42,6 +58,7 @@ class BoardCache:
         self._site = site
         self._single_reads = without_transactions(site.engine)
         self._snapshots: dict[tuple[str, str, str], Snapshot] = {}
+        self._tie_finder = TieFinder(site)
         self._building = threading.Lock()
 
     def get(
@@ -62,15 +79,24 @@ class BoardCache:
                 return _HIDDEN
             with self._building:  # a crowd of readers causes one build
                 if not (snapshot := self._fresh(key, revision)):
-                    snapshot = self._snapshots[key] = Snapshot(
-                        build(db, board), board.challenge.revision, scores_are_public(board.phase)
-                    )
+                    snapshot = self._snapshots[key] = self._build(db, board)
             return snapshot
+
+    def _build(self, db: Session, board: Board) -> Snapshot:
+        leaderboard = build(db, board)
+        ties = self._tie_finder.find(board, leaderboard)
+        leaderboard.testing = ties is not None
+        snapshot = Snapshot(
+            leaderboard, board.challenge.revision, scores_are_public(board.phase), ties
+        )
+        return _completed(snapshot) or snapshot
 
     def _fresh(self, key: tuple[str, str, str], revision: int | None) -> Snapshot | None:
         snapshot = self._snapshots.get(key)
-        return (
-            snapshot
-            if snapshot and revision is not None and snapshot.revision >= revision
-            else None
-        )
+        if snapshot and revision is not None and snapshot.revision >= revision:
+            return _completed(snapshot)
+        return None
+
+
+def _completed(snapshot: Snapshot) -> Snapshot | None:
+    return snapshot.with_ties if snapshot.ties and snapshot.ties.done() else snapshot

@@ -9,14 +9,16 @@ from hdrboard_server.models.submissions import Status
 
 
 class BaselineRun(Base):
-    """A baseline's latest run on a split. Every board that lists it on that split shares it."""
+    """A baseline's latest run on a split. Boards that score that split alike share it."""
 
     __tablename__ = "baseline_runs"
-    __table_args__ = (UniqueConstraint("split_id", "name"),)
+    __table_args__ = (UniqueConstraint("split_id", "name", "variant"),)
 
     id: Mapped[Id]
     split_id: Mapped[int] = mapped_column(ForeignKey("splits.id", ondelete="CASCADE"))
     name: Mapped[str]
+    variant: Mapped[str] = mapped_column(server_default="")
+    """How it is scored, as JSON. Blank for the defaults of ntire-hdr."""
     status: Mapped[Status]
     truth_digest: Mapped[str]
     input_digests: Mapped[list[str]]

@@ -5,6 +5,7 @@ from typing import Any
 from sqlalchemy import JSON, Column, ForeignKey, Table, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from hdrboard_scoring.catalog import NTIRE_HDR
 from hdrboard_server.models.accounts import User
 from hdrboard_server.models.base import Base, Created, Id, OffsetTime
 
@@ -27,6 +28,8 @@ class Challenge(Base):
     description: Mapped[str]
     terms: Mapped[str]
     pages: Mapped[list[dict[str, str]]] = mapped_column(JSON)
+    reported: Mapped[list[dict[str, Any]]] = mapped_column(JSON, server_default="[]")
+    """Published results that boards list."""
     approval: Mapped[bool]
     team_size: Mapped[int]
     created_at: Mapped[Created]
@@ -51,10 +54,13 @@ class Split(Base):
     challenge_id: Mapped[int] = mapped_column(ForeignKey("challenges.id"))
     slug: Mapped[str]
     training: Mapped[bool]
+    protocol: Mapped[str] = mapped_column(server_default=NTIRE_HDR)
     truth_digest: Mapped[str | None]
     """None until the split's files are imported."""
     sizes: Mapped[dict[str, Any]] = mapped_column(default=dict, deferred=True)
     """Height and width by image id."""
+    scenes: Mapped[dict[str, Any]] = mapped_column(server_default="{}", deferred=True)
+    """The scene or sequence by image id, if the split names them."""
     fingerprints: Mapped[list[str]] = mapped_column(default=list, deferred=True)
     """A digest of each ground-truth image."""
     parts: Mapped[dict[str, Any]] = mapped_column(default=dict)
@@ -72,6 +78,15 @@ class Track(Base):
     title: Mapped[str]
     inputs: Mapped[list[str]]
     baselines: Mapped[list[str]] = mapped_column(server_default="[]")
+    # As its definition gives them. `challenges.rules` fills in what is None.
+    protocol: Mapped[str] = mapped_column(server_default=NTIRE_HDR)
+    metrics: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
+    crop: Mapped[int | None]
+    peak_luminance: Mapped[float | None]
+    rank_by: Mapped[str | None]
+    limits: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
+    splits: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
+    """By a phase's slug, that of the split which this track takes in place of the phase's."""
 
 
 class Visibility(StrEnum):

@@ -12,6 +12,8 @@ from hdrboard_server.models.submissions import Submission
 
 class JobKind(StrEnum):
     SCORE = auto()
+    MEASURE = auto()
+    """Adds slow metrics to a score. Its submission stays scored, whatever becomes of it."""
     IMPORT = auto()
     RUN_BASELINE = auto()
     SCORE_BASELINE = auto()

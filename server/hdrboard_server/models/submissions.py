@@ -58,7 +58,7 @@ class Submission(Base):
 
 
 class Score(Base):
-    """One scoring of a submission. It is never changed: a rescore adds another."""
+    """One scoring of a submission. It only gains slow metrics: a rescore adds another."""
 
     __tablename__ = "scores"
 
@@ -71,6 +71,8 @@ class Score(Base):
     means: Mapped[dict[str, float]]
     images: Mapped[dict[str, Any]]
     """Each metric's value, by image id."""
+    sketch: Mapped[bytes | None] = mapped_column(deferred=True)
+    """See `hdrboard_scoring.sketches`."""
 
 
 class Entry(Base):

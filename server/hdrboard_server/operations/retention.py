@@ -3,12 +3,12 @@
 import logging
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, func, select, update
+from sqlalchemy import ColumnElement, exists, func, select, update
 from sqlalchemy.orm import Session
 
-from hdrboard_scoring.catalog import RANKING_METRIC
 from hdrboard_server.challenges.service import Board, all_challenges, boards
 from hdrboard_server.clock import now
+from hdrboard_server.leaderboards.ordering import best_first
 from hdrboard_server.leaderboards.service import standing_submissions
 from hdrboard_server.locking import changing
 from hdrboard_server.models import (
@@ -57,12 +57,13 @@ def _is_dispensable(board: Board) -> ColumnElement[bool]:
 
     While some of a team's submissions wait, as in a rescore, its entry is not known yet.
     """
-    on_board = (Submission.phase_id == board.phase.id) & (Submission.track_id == board.track.id)
+    on_board = board.holds(Submission)
     waiting = select(Submission.team_id).where(on_board, Submission.status.in_(PENDING))
     condition = on_board & ~Submission.archive_deleted
+    condition &= ~exists().where(Job.submission_id == Submission.id, Job.state.in_(ACTIVE))
     for rule in EntryRule:
         condition &= Submission.id.not_in(standing_submissions(board, rule))
-    order = (Score.means[RANKING_METRIC].as_float().desc(), Submission.id)
+    order = best_first(board.rules, Score.means)
     place = func.row_number().over(
         partition_by=(Submission.team_id, Score.truth_digest), order_by=order
     )

@@ -25,8 +25,10 @@ def action(db: Session, actor: User, challenge: Challenge, summary: str) -> Iter
         record(db, challenge, actor, summary)
 
 
-def record_reading(db: Session, actor: User, challenge: Challenge, summary: str) -> None:
-    require_organizer(actor, challenge)
+def record_reading(db: Session, actor: User | None, challenge: Challenge, summary: str) -> None:
+    """`actor` is None for the command line on the server."""
+    if actor:
+        require_organizer(actor, challenge)
     record(db, challenge, actor, summary)
     db.commit()
 

@@ -7,9 +7,8 @@ from typing import Literal
 from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
-from hdrboard_scoring.catalog import METRIC_LABELS
 from hdrboard_scoring.readme import Readme
-from hdrboard_server.challenges.service import boards
+from hdrboard_server.challenges.service import all_metrics, boards
 from hdrboard_server.database import take_time
 from hdrboard_server.leaderboards.service import build
 from hdrboard_server.models import (
@@ -48,19 +47,21 @@ def export(
 
 
 def _leaderboards(db: Session, challenge: Challenge) -> Iterator[Row]:
+    metrics = _metric_names(challenge)
     for board in boards(challenge):
         for entry in build(db, board).entries:
             yield {
                 "track": board.track.slug,
                 "phase": board.phase.slug,
                 **entry.model_dump(include={"rank", "team", "user"}),
-                **_metrics(entry.scores),
-                **{f"{metric}_rank": entry.ranks.get(metric) for metric in METRIC_LABELS},
+                **_metrics(metrics, entry.scores),
+                **{f"{metric}_rank": entry.ranks.get(metric) for metric in metrics},
                 **asdict(entry.readme),
                 **entry.model_dump(
                     include={"gpu", "ensemble", "note", "submission", "submitted_at"}
                 ),
                 "reference": entry.reference,
+                "reported": entry.reported,
             }
 
 
@@ -71,6 +72,7 @@ def _submissions(db: Session, challenge: Challenge) -> Iterator[Row]:
         .join(Submission.user)
         .where(Team.challenge_id == challenge.id)
     )
+    metrics = _metric_names(challenge)
     tracks = {track.id: track.slug for track in challenge.tracks}
     phases = {phase.id: phase.slug for phase in challenge.phases}
     for submission, team, user in db.execute(
@@ -84,7 +86,7 @@ def _submissions(db: Session, challenge: Challenge) -> Iterator[Row]:
             "user": user,
             "submitted_at": submission.created_at,
             "status": submission.status,
-            **_metrics(submission.means or {}),
+            **_metrics(metrics, submission.means or {}),
             **vars(Readme(**submission.readme)),
             "problems": "\n".join(submission.problems),
             "file_name": submission.file_name,
@@ -96,12 +98,13 @@ def _submissions(db: Session, challenge: Challenge) -> Iterator[Row]:
 
 def _scores(db: Session, challenge: Challenge) -> Iterator[Row]:
     query = select(Score).join(Submission).join(Team).where(Team.challenge_id == challenge.id)
+    metrics = _metric_names(challenge)
     for score in db.scalars(query.order_by(Score.id), execution_options=_STREAMED):
         for image, values in score.images.items():
             yield {
                 "submission": score.submission_id,
                 "image": image,
-                **_metrics(values),
+                **_metrics(metrics, values),
                 "truth_digest": score.truth_digest,
                 "scorer_version": score.scorer_version,
                 "scored_at": score.created_at,
@@ -150,8 +153,13 @@ def _audit(db: Session, challenge: Challenge) -> Iterator[Row]:
         }
 
 
-def _metrics(values: dict[str, float]) -> Row:
-    return {metric: values.get(metric) for metric in METRIC_LABELS}
+def _metric_names(challenge: Challenge) -> list[str]:
+    """Of all tracks, since a table has one set of columns."""
+    return [metric.name for metric in all_metrics(challenge)]
+
+
+def _metrics(names: list[str], values: dict[str, float]) -> Row:
+    return {name: values.get(name) for name in names}
 
 
 TABLES: dict[Table, Callable[[Session, Challenge], Iterator[Row]]] = {

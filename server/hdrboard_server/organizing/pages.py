@@ -14,6 +14,7 @@ from hdrboard_server.organizing import audit, exports, overview, service
 from hdrboard_server.splits.service import exposed_phases
 from hdrboard_server.submissions import views
 from hdrboard_server.teams import fact_sheets
+from hdrboard_server.viewer.api import warm_up
 from hdrboard_server.web.dependencies import (
     CHALLENGE,
     MAX_ID,
@@ -40,6 +41,7 @@ TEAM_ON_BOARD = TEAM + "/tracks/{track}/phases/{phase}"
 
 @router.get(CONSOLE)
 def status_page(render: Render, site: ThisSite, db: Db, challenge: MyChallenge) -> Response:
+    warm_up()
     jobs, queue_length = monitoring.active_jobs(db, challenge)
     return render(
         "console/status.html",

@@ -22,7 +22,7 @@ from hdrboard_server.models import (
 from hdrboard_server.organizing import audit
 from hdrboard_server.paging import Page, paged
 from hdrboard_server.site import Site
-from hdrboard_server.submissions.scoring import requeue
+from hdrboard_server.submissions.scoring import board_of, requeue
 from hdrboard_server.submissions.service import entry_of, require_archive
 from hdrboard_server.text import identity, one_line, paragraphs
 from hdrboard_server.visibility import organizes, require_organizer
@@ -96,7 +96,7 @@ def retry(site: Site, db: Session, actor: User, submission: Submission) -> None:
         if submission.status not in (Status.FAILED, Status.INVALID):
             raise Conflict("Only a failed or invalid submission can be scored again.")
         require_archive(submission)
-        requeue(db, submission.phase, Submission.id == submission.id)
+        requeue(db, board_of(submission), Submission.id == submission.id)
     site.broker.wake()
 
 

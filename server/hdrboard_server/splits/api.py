@@ -23,6 +23,7 @@ router = APIRouter(tags=["Data"])
 
 
 class Manifest(BaseModel):
+    protocol: str
     images: dict[str, list[int]] = Field(description="Height and width by image id.")
     other_phases: dict[str, list[str]] = Field(description="The ids of other opened phases.")
     max_archive_size: int
@@ -32,9 +33,10 @@ class Manifest(BaseModel):
 def get_manifest(site: ThisSite, board: TheBoard) -> Manifest:
     """What a valid submission holds. Public once the phase has opened."""
     opened = {phase.slug for phase in board.challenge.phases if phase.has_opened(now())}
-    others = other_phases(board.challenge, board.phase)
+    others = other_phases(board)
     return Manifest(
-        images=service.image_sizes(board.phase),
+        protocol=board.track.protocol,
+        images=service.image_sizes(board),
         other_phases={slug: ids for slug, ids in others.items() if slug in opened},
         max_archive_size=site.settings.max_archive_size,
     )

@@ -3,9 +3,10 @@
 from collections.abc import Collection
 from typing import TypedDict
 
-from hdrboard_scoring.baselines import THREE_FRAMES
+from hdrboard_scoring.baselines import THREE_FRAMES, VIDEO_FRAMES
 
 TRUTH_PART, EXPOSURES_PART = "gt", "exposures"
+INPUT_FRAMES = (*THREE_FRAMES, *VIDEO_FRAMES)
 
 
 class Part(TypedDict):
@@ -14,7 +15,9 @@ class Part(TypedDict):
 
 
 class SplitData(TypedDict):
+    protocol: str
     truth_digest: str
+    scenes: dict[str, str]
     sizes: dict[str, list[int]]
     fingerprints: list[str]
     parts: dict[str, Part]
@@ -22,7 +25,7 @@ class SplitData(TypedDict):
 
 def input_parts(frames: Collection[str]) -> list[str]:
     """What a method gets that may use `frames`. Exposures mean nothing for a single one."""
-    names = [frame for frame in THREE_FRAMES if frame in frames]
+    names = [frame for frame in INPUT_FRAMES if frame in frames]
     return [*names, EXPOSURES_PART] if len(names) > 1 else names
 
 

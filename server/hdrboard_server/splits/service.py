@@ -1,15 +1,16 @@
 """Attaches imported data to splits, and decides who may download what."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
-from hdrboard_scoring.baselines import THREE_FRAMES
+from hdrboard_scoring.problems import InvalidInput
 from hdrboard_server.challenges.service import Board, boards
 from hdrboard_server.clock import now
 from hdrboard_server.errors import Forbidden, Invalid, NotFound
-from hdrboard_server.models import Challenge, Phase, Split, User
-from hdrboard_server.splits.data import SplitData, input_parts
+from hdrboard_server.models import Challenge, Split, User
+from hdrboard_server.splits.data import INPUT_FRAMES, SplitData, input_parts
 from hdrboard_server.teams.service import require_approved_team
 from hdrboard_server.visibility import organizes, scores_are_public
 
@@ -25,18 +26,19 @@ class Download:
 
 def attach(split: Split, data: SplitData) -> list[str]:
     """Give the split its files, and return a line for the log if that changed anything."""
-    if split.truth_digest == data["truth_digest"] and split.parts == data["parts"]:
+    if all(getattr(split, key) == data[key] for key in ("truth_digest", "parts", "scenes")):
         return []
     same_truth, first = split.truth_digest == data["truth_digest"], split.truth_digest is None
     split.truth_digest, split.parts = data["truth_digest"], data["parts"]
     split.sizes, split.fingerprints = data["sizes"], data["fingerprints"]
+    split.protocol, split.scenes = data["protocol"], data["scenes"]
     verb = "Imported" if first else f"Replaced the {'files' if same_truth else 'ground truth'} of"
     return [f"{verb} the split {split.slug}: {len(split.sizes)} images, {split.truth_digest[:12]}"]
 
 
 def check_splits(challenge: Challenge) -> None:
     """Refuse splits that would give ground truth away, or leave a track without its inputs."""
-    scored = {phase.split.slug: phase.split for phase in challenge.phases}
+    scored = {board.split.slug: board.split for board in boards(challenge)}
     problems = [
         f"The training split {training.slug} holds ground truth of the split {slug}, "
         "which teams could then download. Take those images out of one of them."
@@ -45,43 +47,64 @@ def check_splits(challenge: Challenge) -> None:
         for slug, split in scored.items()
         if not set(training.fingerprints).isdisjoint(split.fingerprints)
     ]
-    problems += [
-        f"The split {split.slug} has no *_{frame}.png files, which the track {track.slug} needs."
-        for split in scored.values()
-        if split.parts.keys() & THREE_FRAMES  # else the inputs are hosted elsewhere
-        for track in challenge.tracks
-        for frame in track.inputs
-        if frame not in split.parts
-    ]
+    problems += [problem for board in boards(challenge) for problem in _misfits(board)]
     if problems:
-        raise Invalid("The splits do not fit the challenge.", problems)
+        raise Invalid("The splits do not fit the challenge.", list(dict.fromkeys(problems)))
+
+
+def _misfits(board: Board) -> Iterator[str]:
+    split, track = board.split, board.track
+    if split.truth_digest is None:
+        return
+    if split.protocol != track.protocol:
+        yield (
+            f"The split {split.slug} holds {split.protocol} data, but the track {track.slug} is "
+            f"{track.protocol}. Set the track's `protocol`, or give it `splits` of its own."
+        )
+    elif split.parts.keys() & INPUT_FRAMES:  # else the inputs are hosted elsewhere
+        for frame in (frame for frame in track.inputs if frame not in split.parts):
+            yield (
+                f"The split {split.slug} has no *_{frame}.png files, "
+                f"which the track {track.slug} needs."
+            )
+    try:
+        board.rules.scoring.check_size(*min(split.sizes.values(), key=min))
+    except InvalidInput as refusal:
+        yield f"The track {track.slug} cannot score the split {split.slug}. {refusal}"
 
 
 def exposed_phases(challenge: Challenge) -> list[str]:
     """A warning for each hidden phase whose scores teams can learn from a public one."""
-    return [
-        f"The hidden phase {hidden.slug} has the same ground truth as the public phase "
-        f"{public.slug}, where teams can see their scores on it."
-        for hidden in challenge.phases
-        for public in challenge.phases
-        if scores_are_public(public) and not scores_are_public(hidden)
-        if hidden.split.truth_digest and hidden.split.truth_digest == public.split.truth_digest
-    ]
+    public = {
+        board.split.truth_digest: board.phase
+        for board in boards(challenge)
+        if board.split.truth_digest and scores_are_public(board.phase)
+    }
+    warnings = (
+        f"The hidden phase {board.phase.slug} has the same ground truth as the public phase "
+        f"{public[digest].slug}, where teams can see their scores on it."
+        for board in boards(challenge)
+        if (digest := board.split.truth_digest)
+        and digest in public
+        and not scores_are_public(board.phase)
+    )
+    return list(dict.fromkeys(warnings))
 
 
-def image_sizes(phase: Phase) -> dict[str, list[int]]:
-    """A phase's manifest, which is public once the phase has opened."""
-    if not phase.has_opened(now()):
-        raise Forbidden(f"The phase {phase.slug} has not opened yet.")
-    if not phase.split.sizes:
-        raise NotFound(f"The organizers have not added the data of the phase {phase.slug} yet.")
-    return phase.split.sizes
+def image_sizes(board: Board) -> dict[str, list[int]]:
+    """A board's manifest, which is public once its phase has opened."""
+    slug = board.phase.slug
+    if not board.phase.has_opened(now()):
+        raise Forbidden(f"The phase {slug} has not opened yet.")
+    if not board.split.sizes:
+        raise NotFound(f"The organizers have not added the data of the phase {slug} yet.")
+    return board.split.sizes
 
 
 def board_downloads(board: Board) -> list[Download]:
     """The frames of the track, for a phase that has opened. Never ground truth or its ratios."""
     names = input_parts(board.track.inputs) if board.phase.has_opened(now()) else []
-    return _downloads(board.challenge, board.phase.split, names, board.path)
+    return _downloads(board.challenge, board.split, names, board.path)
 
 
 def training_downloads(challenge: Challenge, split: Split) -> list[Download]:

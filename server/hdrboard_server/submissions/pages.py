@@ -6,6 +6,7 @@ from hdrboard_server.leaderboards.service import standing_submission
 from hdrboard_server.submissions import service, views
 from hdrboard_server.submissions.plot import history_plot
 from hdrboard_server.submissions.quota import quota_of
+from hdrboard_server.submissions.scoring import board_of
 from hdrboard_server.teams.service import team_of
 from hdrboard_server.uploads.resumable import unfinished
 from hdrboard_server.visibility import organizes
@@ -37,14 +38,14 @@ def submit_page(render: Render, db: Db, me: Me, board: TheBoard, page: PageNumbe
         quota=quota_of(db, team, board),
         unfinished=unfinished(db, me, track_id=board.track.id, phase_id=board.phase.id),
         history=history,
-        plot=history_plot(history.items),
+        plot=history_plot(history.items, board.rules.main_metric),
         standing=standing_submission(db, me, team, board),
     )
 
 
 @router.get("/submissions/{submission_id}")
 def submission_page(render: Render, db: Db, me: Me, submission: TheSubmission) -> Response:
-    board = service.board_of(submission)
+    board = board_of(submission)
     return render(
         "submissions/submission.html",
         challenge=board.challenge,
@@ -58,11 +59,11 @@ def submission_page(render: Render, db: Db, me: Me, submission: TheSubmission) -
 def cancel(db: Db, me: Me, submission: TheSubmission) -> Response:
     service.cancel(db, me, submission)
     notice = f"Submission {submission.id} is cancelled, and used no quota."
-    return redirect(f"{service.board_of(submission).path}/submissions", notice)
+    return redirect(f"{board_of(submission).path}/submissions", notice)
 
 
 @router.post("/submissions/{submission_id}/choose")
 def choose(db: Db, me: Me, submission: TheSubmission) -> Response:
     service.choose(db, me, submission)
     notice = f"Submission {submission.id} is your choice."
-    return redirect(f"{service.board_of(submission).path}/submissions", notice)
+    return redirect(f"{board_of(submission).path}/submissions", notice)

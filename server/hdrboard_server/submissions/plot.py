@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hdrboard_scoring.catalog import RANKING_METRIC
+from hdrboard_scoring.catalog import Metric
 from hdrboard_server.submissions.views import SubmissionView
 
 _MARGIN = 4  # percent of the width
@@ -26,11 +26,17 @@ class Plot:
     gridlines: dict[str, float]
 
 
-def history_plot(newest_first: Sequence[SubmissionView]) -> Plot | None:
-    values = {view.id: view.scores[RANKING_METRIC] for view in newest_first[::-1] if view.scores}
+def history_plot(newest_first: Sequence[SubmissionView], metric: Metric) -> Plot | None:
+    values = {
+        view.id: view.scores[metric.name]
+        for view in newest_first[::-1]
+        if view.scores and metric.name in view.scores
+    }
     if len(values) < 2:
         return None
-    step = _round_step(max(max(values.values()) - min(values.values()), 0.01) / 4)
+    step = _round_step(
+        max(max(values.values()) - min(values.values()), 10 ** (1 - (metric.decimals or 0))) / 4
+    )
     low = math.floor(min(values.values()) / step)
     high = max(math.ceil(max(values.values()) / step), low + 1)
 

@@ -1,17 +1,25 @@
 """What scoring a submission reads and writes, and when it is done again."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict
 
-from sqlalchemy import ColumnElement, exists, select, update
+from sqlalchemy import ColumnElement, Select, exists, func, or_, select, true, update
 from sqlalchemy.orm import Session
 
+from hdrboard_scoring.catalog import find_metric
+from hdrboard_scoring.protocols import Scoring
+from hdrboard_scoring.sketches import pack
+from hdrboard_server.challenges.rules import Rules
+from hdrboard_server.challenges.service import Board, boards
 from hdrboard_server.jobs import service as jobs
+from hdrboard_server.jobs.broker import SLOW_QUEUE
+from hdrboard_server.leaderboards.ordering import value_of
 from hdrboard_server.models import (
+    ACTIVE,
     COUNTED,
     Challenge,
     Job,
     JobKind,
-    Phase,
     Score,
     Status,
     Submission,
@@ -26,15 +34,20 @@ class Result(TypedDict):
     readme: dict[str, Any]
     truth_digest: str
     scorer_version: str
+    sketch: list[float]
 
 
-def other_phases(challenge: Challenge, phase: Phase) -> dict[str, list[str]]:
+def other_phases(board: Board) -> dict[str, list[str]]:
     """The image ids of the phases that a team might have meant instead."""
     return {
-        other.slug: list(other.split.sizes)
-        for other in challenge.phases
-        if other.split is not phase.split
+        other.phase.slug: list(other.split.sizes)
+        for other in boards(board.challenge)
+        if other.track is board.track and other.split is not board.split
     }
+
+
+def board_of(submission: Submission) -> Board:
+    return Board(submission.team.challenge, submission.track, submission.phase)
 
 
 def record_score(db: Session, job: Job, result: Result) -> None:
@@ -49,28 +62,95 @@ def record_score(db: Session, job: Job, result: Result) -> None:
             scorer_version=result["scorer_version"],
             means=result["means"],
             images=result["images"],
+            sketch=pack(result["sketch"]),
         )
     )
+    _queue_slow_metrics(db, board_of(submission), Submission.id == submission.id)
 
 
-def rescore_outdated(db: Session, challenge: Challenge) -> list[str]:
-    """Queue each submission whose phase has other ground truth now. Call with the lock held.
+def missing_metrics(submission: Submission) -> Scoring:
+    scoring = board_of(submission).rules.scoring
+    return scoring.only(name for name in scoring.metrics if name not in (submission.means or {}))
 
-    They all leave the board in this one transaction, so it never mixes two versions. Those that an
+
+def record_slow_metrics(db: Session, job: Job, result: Result) -> None:
+    submission = db.get_one(Submission, job.submission_id)
+    score = db.scalars(select(Score).where(is_latest_score([submission.id]))).one()
+    submission.means = score.means = score.means | result["means"]
+    score.images = {id: each | result["images"][id] for id, each in score.images.items()}
+
+
+def is_latest_score(submission_ids: Iterable[int] | Select[int]) -> ColumnElement[bool]:
+    latest = select(func.max(Score.id)).where(Score.submission_id.in_(submission_ids))
+    return Score.id.in_(latest.group_by(Score.submission_id))
+
+
+def rescore_outdated(
+    db: Session, challenge: Challenge, earlier: Mapping[int, Rules] | None = None
+) -> list[str]:
+    """Queue each submission whose board has other ground truth now, or scores it another way.
+
+    Call with the lock held, and with the `earlier` rules by track if they may have changed. They
+    all leave the board in this one transaction, so it never mixes two versions. Those that an
     earlier rescore found invalid are included, so putting the right truth back restores them.
     Returns a line for the log, if any were queued.
     """
     rescored = exists().where(Job.submission_id == Submission.id, Job.is_bulk)
     in_play = Submission.status.in_(COUNTED) | (rescored & (Submission.status != Status.CANCELLED))
-    count = sum(
-        requeue(db, phase, in_play & (Submission.truth_digest != phase.split.truth_digest))
-        for phase in challenge.phases
-    )
-    return [f"Queued {count} submission(s) for rescoring"] if count else []
+    count = measured = 0
+    for board in boards(challenge):
+        rules = board.rules
+        before = (earlier or {}).get(board.track.id, rules)
+        outdated = Submission.truth_digest != board.split.truth_digest
+        if before.scoring.only([]) != rules.scoring.only([]):
+            outdated = true()
+        for name in set(rules.prompt_scoring.metrics) - set(before.prompt_scoring.metrics):
+            outdated |= _lacks(name)
+        count += requeue(db, board, in_play & outdated)
+        if before.scoring != rules.scoring:  # a job under way measures the earlier columns
+            jobs.cancel_where(db, (Job.kind == JobKind.MEASURE) & _is_for(board.holds(Submission)))
+        measured += _queue_slow_metrics(db, board, true())
+    return [
+        f"Queued {number} submission(s) for {purpose}"
+        for number, purpose in ((count, "rescoring"), (measured, "further metrics"))
+        if number
+    ]
 
 
-def requeue(db: Session, phase: Phase, condition: ColumnElement[bool]) -> int:
-    selected = (Submission.phase_id == phase.id) & condition
+def _queue_slow_metrics(db: Session, board: Board, condition: ColumnElement[bool]) -> int:
+    rules = board.rules
+    if not (slow := set(rules.scoring.metrics) - set(rules.prompt_scoring.metrics)):
+        return 0
+    is_queued = exists().where(Job.submission_id == Submission.id, Job.state.in_(ACTIVE))
+    rows = db.execute(
+        select(Submission.id, Submission.archive_key)
+        .where(board.holds(Submission), condition, or_(*map(_lacks, slow)), ~is_queued)
+        .where(Submission.status == Status.SCORED, ~Submission.archive_deleted)
+        .order_by(Submission.id.desc())
+    ).all()
+    for id, key in rows:
+        jobs.add(
+            db,
+            JobKind.MEASURE,
+            board.challenge.id,
+            key,
+            submission_id=id,
+            queue=SLOW_QUEUE,
+            is_bulk=True,
+        )
+    return len(rows)
+
+
+def _lacks(metric: str) -> ColumnElement[bool]:
+    return value_of(find_metric(metric)).is_(None)
+
+
+def _is_for(submissions: ColumnElement[bool]) -> ColumnElement[bool]:
+    return Job.submission_id.in_(select(Submission.id).where(submissions))
+
+
+def requeue(db: Session, board: Board, condition: ColumnElement[bool]) -> int:
+    selected = board.holds(Submission) & condition
     # Its earlier scores stay on record, but cannot stand beside scores on other ground truth.
     db.execute(
         update(Submission)
@@ -78,21 +158,23 @@ def requeue(db: Session, phase: Phase, condition: ColumnElement[bool]) -> int:
         .values(
             status=Status.FAILED,
             means=None,
-            problems=[f"It cannot be scored on the new ground truth. {ARCHIVE_DELETED}"],
+            problems=[
+                f"It cannot be scored again on the new ground truth or rules. {ARCHIVE_DELETED}"
+            ],
         )
     )
     selected &= ~Submission.archive_deleted
     rows = db.execute(
         select(Submission.id, Submission.archive_key).where(selected).order_by(Submission.id)
     ).all()
-    jobs.cancel_where(db, Job.submission_id.in_(select(Submission.id).where(selected)))
+    jobs.cancel_where(db, _is_for(selected))
     db.execute(
         update(Submission)
         .where(selected)
         .values(
-            status=Status.QUEUED, means=None, problems=[], truth_digest=phase.split.truth_digest
+            status=Status.QUEUED, means=None, problems=[], truth_digest=board.split.truth_digest
         )
     )
     for id, key in rows:
-        jobs.add(db, JobKind.SCORE, phase.challenge_id, key, submission_id=id, is_bulk=True)
+        jobs.add(db, JobKind.SCORE, board.challenge.id, key, submission_id=id, is_bulk=True)
     return len(rows)

@@ -24,7 +24,7 @@ from hdrboard_server.models import (
     User,
 )
 from hdrboard_server.submissions.quota import Quota, quota_of
-from hdrboard_server.submissions.scoring import ARCHIVE_DELETED
+from hdrboard_server.submissions.scoring import ARCHIVE_DELETED, board_of
 from hdrboard_server.teams.service import require_approved_team, team_of
 from hdrboard_server.visibility import organizes
 
@@ -50,7 +50,7 @@ def admit(db: Session, user: User, board: Board, begun_at: datetime) -> Admissio
     """Check that the user may submit. It runs before the first byte, and again after the last."""
     team = require_approved_team(db, user, board.challenge)
     require_open(board.phase, begun_at)
-    if (truth_digest := board.phase.split.truth_digest) is None:
+    if (truth_digest := board.split.truth_digest) is None:
         raise Conflict("The organizers have not added this phase's data yet.")
     quota = quota_of(db, team, board)
     quota.require_one()
@@ -105,10 +105,6 @@ def get_submission(db: Session, user: User, submission_id: int) -> Submission:
         if organizes(user, challenge) or team_of(db, user, challenge) is submission.team:
             return submission
     raise NotFound("You have no such submission.")
-
-
-def board_of(submission: Submission) -> Board:
-    return Board(submission.team.challenge, submission.track, submission.phase)
 
 
 def cancel(db: Session, user: User, submission: Submission) -> None:

@@ -8,18 +8,19 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import Session, joinedload
 
 from hdrboard_scoring.readme import Readme
+from hdrboard_server.challenges.rules import Rules
 from hdrboard_server.challenges.service import Board
 from hdrboard_server.jobs.monitoring import JobProgress, progress_of
 from hdrboard_server.models import PENDING, Challenge, Score, Status, Submission, Team, User
 from hdrboard_server.paging import Page, paged
-from hdrboard_server.visibility import require_organizer, visible_means
+from hdrboard_server.visibility import require_organizer, rounded, sees_scores
 
 
 class SubmissionView(BaseModel):
     id: int
     status: Status
     scores: dict[str, float] | None = Field(
-        description="Means in dB, to three decimals. Null until scored, and while hidden."
+        description="Rounded means. Null until scored, and while hidden. Slow metrics follow."
     )
     problems: list[str]
     progress: JobProgress | None = Field(description="While queued or running.")
@@ -97,7 +98,9 @@ def _views(
         SubmissionView(
             id=submission.id,
             status=submission.status,
-            scores=visible_means(viewer, challenge, submission.phase, submission.means),
+            scores=rounded(submission.means, Rules.of(submission.track).metrics)
+            if submission.means and sees_scores(viewer, challenge, submission.phase)
+            else None,
             problems=submission.problems,
             progress=progress.get(submission.id),
             ever_scored=submission.ever_scored,

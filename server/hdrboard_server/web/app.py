@@ -10,6 +10,8 @@ from hdrboard_scoring.version import __version__
 from hdrboard_server import housekeeping
 from hdrboard_server.accounts import api as accounts_api
 from hdrboard_server.accounts import pages as accounts_pages
+from hdrboard_server.analysis import api as analysis_api
+from hdrboard_server.analysis import pages as analysis_pages
 from hdrboard_server.baselines import api as baselines_api
 from hdrboard_server.baselines import pages as baselines_pages
 from hdrboard_server.challenges import api as challenges_api
@@ -21,6 +23,9 @@ from hdrboard_server.operations import api as operations_api
 from hdrboard_server.operations.metrics import Metrics
 from hdrboard_server.organizing import api as organizing_api
 from hdrboard_server.organizing import pages as organizing_pages
+from hdrboard_server.report import api as report_api
+from hdrboard_server.report import pages as report_pages
+from hdrboard_server.report.gallery import Gallery
 from hdrboard_server.site import Site
 from hdrboard_server.splits import api as splits_api
 from hdrboard_server.splits import pages as splits_pages
@@ -30,6 +35,8 @@ from hdrboard_server.teams import api as teams_api
 from hdrboard_server.teams import pages as teams_pages
 from hdrboard_server.uploads import api as uploads_api
 from hdrboard_server.uploads import tus
+from hdrboard_server.viewer import api as viewer_api
+from hdrboard_server.viewer import pages as viewer_pages
 from hdrboard_server.web import api_reference, problems
 from hdrboard_server.web.guard import Guard
 from hdrboard_server.web.turns import Limits
@@ -47,6 +54,9 @@ _API = (
     submissions_api,
     organizing_api,
     baselines_api,
+    analysis_api,
+    report_api,
+    viewer_api,
 )
 _PAGES = (
     leaderboards_pages,
@@ -57,6 +67,9 @@ _PAGES = (
     submissions_pages,
     organizing_pages,
     baselines_pages,
+    analysis_pages,
+    report_pages,
+    viewer_pages,
     api_reference,
 )
 
@@ -77,6 +90,7 @@ def create_app(site: Site) -> Guard:
     )
     app.state.site = site
     app.state.boards = BoardCache(site)
+    app.state.gallery = Gallery()
     app.state.limits = Limits()
     app.state.metrics = Metrics(site)
     problems.install(app)
@@ -87,5 +101,6 @@ def create_app(site: Site) -> Guard:
         app.include_router(feature.router, prefix="/api/v1", responses=problems.OPENAPI_RESPONSES)
     for feature in _PAGES:
         app.include_router(feature.router)
+    app.mount("/static/viewer", StaticFiles(packages=[("hdrboard_scoring.viewer", "static")]))
     app.mount("/static", StaticFiles(packages=[("hdrboard_server.web", "static")]))
     return Guard(app)

@@ -110,6 +110,10 @@ def _board(found: TheChallenge, track: str, phase: str) -> challenges.Board:
     return challenges.get_board(found, track, phase)
 
 
+def _organized_board(found: MyChallenge, track: str, phase: str) -> challenges.Board:
+    return challenges.get_board(found, track, phase)
+
+
 def _team(db: Db, found: MyChallenge, team_id: RowId) -> Team:
     return get_team(db, found, team_id)
 
@@ -122,5 +126,6 @@ TheTrack = Annotated[Track, Depends(_track)]
 ThePhase = Annotated[Phase, Depends(_phase)]
 TheSplit = Annotated[Split, Depends(_split)]
 TheBoard = Annotated[challenges.Board, Depends(_board)]
+MyBoard = Annotated[challenges.Board, Depends(_organized_board)]
 OrganizedTeam = Annotated[Team, Depends(_team)]
 TheSubmission = Annotated[Submission, Depends(_submission)]

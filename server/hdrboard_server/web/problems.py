@@ -16,7 +16,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import MAX_BODY_SIZE_SCOPE_KEY
 
 from hdrboard_scoring.limits import format_bytes
-from hdrboard_scoring.problems import printable
+from hdrboard_scoring.problems import InvalidInput, printable
 from hdrboard_server.clock import now
 from hdrboard_server.database import OUTAGES
 from hdrboard_server.errors import NotAuthenticated, Refusal, TooMany, Unavailable
@@ -63,6 +63,12 @@ def install(app: FastAPI) -> None:
             seconds = (refusal.retry_at - now()).total_seconds()
             response.headers["Retry-After"] = str(max(math.ceil(seconds), 1))
         return response
+
+    @app.exception_handler(InvalidInput)
+    def unusable(request: Request, error: InvalidInput) -> Response:
+        """Such as a metric whose package this host lacks, or a stored file that is damaged."""
+        log.error("%s", error)
+        return answer(request, HTTPStatus.CONFLICT, "The server cannot show this.", error.problems)
 
     def database_is_out(request: Request, error: Exception) -> Response:
         refusal = Unavailable("database")

@@ -21,12 +21,14 @@ Outcome = TypeVar("Outcome")
 
 _STORING_THREADS = 8
 _SENDING_THREADS = 16
+_DECODING_THREADS = 3
 
 
 class Limits:
     def __init__(self) -> None:
         self.turns = anyio.Semaphore(CONNECTIONS - 6)
         self.storing = anyio.CapacityLimiter(_STORING_THREADS)
+        self.decoding = anyio.CapacityLimiter(_DECODING_THREADS)
         self.sending = anyio.CapacityLimiter(_SENDING_THREADS)
 
 

@@ -5,6 +5,15 @@ import re
 from collections.abc import Collection
 from datetime import UTC, datetime, time, timedelta
 
+from hdrboard_scoring.catalog import HDR_VIDEO, NTIRE_HDR
+
+_VIDEO_TRACKS = """\
+tracks:
+  - slug: video
+    title: HDR video
+    protocol: hdr-video
+    baselines: [video-rescale, video-merge]
+"""
 _TRACKS = """\
 tracks:
   - slug: single
@@ -28,12 +37,12 @@ _PHASES = {
 }
 
 
-def challenge_file(name: str, splits: Collection[str]) -> str:
-    """Two tracks, and a phase for each scored split, the first of which opens today."""
+def challenge_file(name: str, splits: Collection[str], protocol: str = NTIRE_HDR) -> str:
+    """The protocol's tracks, and a phase for each scored split, the first of which opens today."""
     slug = "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:50] or "challenge"
     lines = [f"slug: {json.dumps(slug)}", "splits:"]
     lines += [f"  {split}: {_SPLITS[split]}" for split in splits]
-    lines += [*_TRACKS.splitlines(), "phases:"]
+    lines += [*(_VIDEO_TRACKS if protocol == HDR_VIDEO else _TRACKS).splitlines(), "phases:"]
     opens = datetime.combine(datetime.now(UTC), time(), UTC)
     for split in filter(splits.__contains__, _PHASES):
         phase, days, rules = _PHASES[split]

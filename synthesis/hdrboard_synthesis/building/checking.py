@@ -13,8 +13,10 @@ from hdrboard_scoring.dataset import EXPOSURES_FILE, Dataset
 from hdrboard_scoring.parallel import Progress, map_images
 from hdrboard_scoring.png import Size
 from hdrboard_scoring.problems import Problems
+from hdrboard_scoring.video.split import EXPOSURES_LIST, VideoSplit, check_sequences
 from hdrboard_synthesis import response
 from hdrboard_synthesis.building.contact_sheet import Thumbnail, thumbnail, tone_mapped
+from hdrboard_synthesis.sequences import GAMMA
 
 _LARGEST_MISMATCH = 0.06  # in encoded values
 _BLOCK = 8
@@ -30,8 +32,20 @@ class Inspection:
     """Of the files that could be read."""
 
 
-def inspect_split(dataset: Dataset, illustrated: set[str], progress: Progress) -> list[Inspection]:
+def inspect_split(
+    dataset: Dataset | VideoSplit, illustrated: set[str], progress: Progress
+) -> list[Inspection]:
     """Decode every file. The ids in `illustrated` also get thumbnails."""
+    if isinstance(dataset, VideoSplit):
+        found = map_images(
+            lambda id: _inspect_frame(dataset, id, id in illustrated),
+            dataset.ids,
+            progress=progress,
+        )
+        sizes = {each.id: each.size for each in found if each.size}
+        with found[0].problems.gathering():
+            check_sequences({id: dataset.scenes[id] for id in sizes}, sizes)
+        return found
     found = map_images(
         lambda id: _inspect(dataset, id, id in illustrated), dataset.ids, progress=progress
     )
@@ -75,6 +89,25 @@ def _inspect(dataset: Dataset, id: str, illustrate: bool) -> Inspection:
             found.thumbnails["ground truth"] = thumbnail(tone_mapped(response.decode(values)))
     if illustrate:
         found.thumbnails |= {name: thumbnail(frame) for name, frame in frames.items()}
+    return found
+
+
+def _inspect_frame(split: VideoSplit, id: str, illustrate: bool) -> Inspection:
+    found, sequence = Inspection(id), split.scenes[id]
+    with found.problems.gathering():
+        truth = split.truth(id)
+        found.size = Size(*truth.shape[:2])
+        if illustrate:
+            found.thumbnails["ground truth"] = thumbnail(tone_mapped(4 * truth))
+        if split.input_names:
+            frame = split.frame(id, size=found.size)
+            found.thumbnails |= {"input": thumbnail(frame)} if illustrate else {}
+            gain = split.gains(sequence)[split.sequences[sequence].index(id)]
+            if (gap := _mismatch((truth * gain) ** (1 / GAMMA), frame)) > _LARGEST_MISMATCH:
+                found.problems.append(
+                    f"{id}.png: differs from its ground truth by {255 * gap:.0f} codes on average. "
+                    f"It must be the same view in RGB order, at the EV that {EXPOSURES_LIST} gives."
+                )
     return found
 
 

@@ -39,14 +39,16 @@ def thumbnail(picture: NDArray[np.uint8]) -> Thumbnail:
 
 
 def draw(examples: Mapping[str, Mapping[str, Thumbnail]], faulty: set[str]) -> NDArray[np.uint8]:
-    """Two examples to a row. Those with problems are captioned in red."""
-    across = min(len(examples), 2)
+    """Eight pictures to a row. Examples with problems are captioned in red."""
+    is_video = any("input" in thumbnails for thumbnails in examples.values())
+    columns = ("input", "ground truth") if is_video else _COLUMNS
+    across = min(len(examples), 8 // len(columns))
     step_down, step_across = _CAPTION + _HEIGHT + _GAP, _WIDTH + _GAP
-    shape = (-(-len(examples) // across) * step_down, across * len(_COLUMNS) * step_across + _GAP)
+    shape = (-(-len(examples) // across) * step_down, across * len(columns) * step_across + _GAP)
     sheet = np.full((*shape, 3), _PAPER, np.uint8)
     for position, (id, thumbnails) in enumerate(examples.items()):
         top = position // across * step_down + _CAPTION
-        for column, name in enumerate(_COLUMNS, start=position % across * len(_COLUMNS)):
+        for column, name in enumerate(columns, start=position % across * len(columns)):
             left = column * step_across + _GAP
             if (picture := thumbnails.get(name)) is not None:
                 sheet[top : top + picture.shape[0], left : left + picture.shape[1]] = picture

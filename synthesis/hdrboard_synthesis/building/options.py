@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 
-from hdrboard_scoring.problems import InvalidInput
+from hdrboard_scoring.catalog import NTIRE_HDR
+from hdrboard_scoring.problems import InvalidInput, check_ranges
 
 
 @dataclass(frozen=True)
@@ -15,8 +16,14 @@ class Options:
     """Generated scenes to add."""
     max_side: int = 1900
     seed: int = 0
+    protocol: str = NTIRE_HDR
+    frames: int = 8
+    """Of a sequence that is made from a still, or generated."""
+    noise: float = 0.01
+    """Of a sequence's frames, on a scale of 0 to 1. The paper gives no figure."""
 
     def __post_init__(self) -> None:
+        check_ranges(self, {"noise": (0, 1)})
         if not (self.validation >= 0 and self.test >= 0 and self.validation + self.test <= 1):
             raise InvalidInput("The validation and test shares must add up to between 0 and 1.")
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hdrboard_scoring.catalog import HDR_VIDEO
 from hdrboard_scoring.problems import InvalidInput
 from hdrboard_synthesis.building.options import Options
 from hdrboard_synthesis.building.seeds import stream
@@ -16,7 +17,7 @@ TRAINING = "training"
 
 @dataclass(frozen=True)
 class Take:
-    """One example to make."""
+    """One example or sequence to make."""
 
     split: str
     id: str
@@ -71,6 +72,8 @@ def _count_scenes(total: int, options: Options) -> dict[str, int]:
 def _choose_shots(scene: Scene, split: str, is_static: bool, options: Options) -> list[Shot]:
     if not (shots := scene.shots):
         return [()]
+    if options.protocol == HDR_VIDEO and len(run := scene.longest_run) > 1:
+        return [run[: options.per_video]]
     if len(shots[0]) == 1:
         return shots * options.per_still if split == TRAINING else shots[:1]
     if split != TRAINING:

@@ -1,4 +1,4 @@
-"""Warps the short and long frames onto the medium one, by pyramidal Lucas–Kanade flow."""
+"""Warps the outer two frames onto the middle one, by pyramidal Lucas–Kanade flow."""
 
 import torch
 from torch import Tensor
@@ -21,6 +21,7 @@ def align(frames: Tensor, gains: Tensor) -> Tensor:
     """Takes and returns frames as a `Method` does."""
     if min(frames.shape[-2:]) < 2 * _SMALLEST_SIDE:
         return frames
+    gains = gains / gains[:, 1:2]
     medium = linearize(frames[:, 1:2], gains[:, 1:2])[:, 0]
     aligned = frames.clone()
     for side in (0, 2):

@@ -23,7 +23,12 @@ def denoise(linear: Tensor, variance: Tensor) -> Tensor:
     """`variance` is that of each value's noise, which a square root makes nearly even."""
     root = (linear + _PEDESTAL).sqrt()
     variance = box_blur(variance, 1) / (4 * (box_blur(linear, 1) + _PEDESTAL))
-    return noise.without_lift(_shrink(*_bilateral(root, variance)) ** 2 - _PEDESTAL)
+    return noise.without_lift(filtered(root, variance) ** 2 - _PEDESTAL)
+
+
+def filtered(image: Tensor, variance: Tensor) -> Tensor:
+    """For an encoded image, whose noise is nearly even."""
+    return _shrink(*_bilateral(image, variance))
 
 
 def _bilateral(image: Tensor, variance: Tensor) -> tuple[Tensor, Tensor]:

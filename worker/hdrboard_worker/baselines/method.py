@@ -11,6 +11,9 @@ class Method(nn.Module):
 
     `frames` is batch × frame × RGB × height × width, in [0, 1], from short to long. `gains` is
     batch × frame, and holds each frame's exposure as a multiple of the medium one's.
+
+    For video, `frames` are a frame and its neighbours, and `gains` are their factors on linear
+    light. The frames and the result are encoded by the power `sequences.GAMMA`.
     """
 
     size: Size = "full"

@@ -21,6 +21,8 @@ from hdrboard_worker.baselines.methods.noahtcv_multi import NoahTcvMulti
 from hdrboard_worker.baselines.methods.noahtcv_single import NoahTcvSingle
 from hdrboard_worker.baselines.methods.samsung import Samsung
 from hdrboard_worker.baselines.methods.superartifacts import SuperArtifacts
+from hdrboard_worker.baselines.methods.video_merge import VideoMerge
+from hdrboard_worker.baselines.methods.video_rescale import VideoRescale
 from hdrboard_worker.baselines.methods.zju231 import Zju231
 from hdrboard_worker.baselines.weight_files import load_weights
 
@@ -41,6 +43,8 @@ METHODS: dict[str, Callable[..., Method]] = {
     "noahtcv-multi": NoahTcvMulti,
     "zju231": Zju231,
     "samsung": Samsung,
+    "video-rescale": VideoRescale,
+    "video-merge": VideoMerge,
 }
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("weights")

@@ -1,4 +1,4 @@
-"""Runs a baseline on a split and writes the submission. PNG work overlaps with the method's."""
+"""Runs a baseline on a split and writes the submission. File work overlaps with the method's."""
 
 import time
 from collections.abc import Iterator
@@ -11,10 +11,13 @@ from numpy.typing import NDArray
 
 from hdrboard_scoring.baselines import Baseline
 from hdrboard_scoring.dataset import Bracket, SplitFiles
+from hdrboard_scoring.hdr_files import encode_exr
 from hdrboard_scoring.packing import replacing, write_zip
 from hdrboard_scoring.parallel import Progress, ignore_progress, map_ahead
 from hdrboard_scoring.readme import Readme
 from hdrboard_scoring.submission import result_files
+from hdrboard_scoring.video.split import VideoInputs
+from hdrboard_synthesis.sequences import GAMMA
 from hdrboard_worker.baselines import costs, devices
 from hdrboard_worker.baselines.engine import Engine
 
@@ -24,7 +27,7 @@ _WARM_UP_SIDE = 64
 def run_baseline(
     baseline: Baseline,
     engine: Engine,
-    split: SplitFiles,
+    split: SplitFiles | VideoInputs,
     output: Path,
     progress: Progress = ignore_progress,
     own_weights: str = "",
@@ -34,7 +37,7 @@ def run_baseline(
     `own_weights` describes weights that were not shipped, and whose training data is unknown.
     """
     split.require_inputs(baseline.inputs)
-    gmacs = costs.count_gmacs(engine.method, len(baseline.inputs))
+    gmacs = costs.count_gmacs(engine.method, baseline.frames)
     size = f"{engine.method.size} size" * (len(baseline.sizes) > 1)
     notes = [baseline.summary, size, "self-ensemble of 8" * (len(engine.views) > 1), own_weights]
     readme = Readme(
@@ -44,6 +47,7 @@ def run_baseline(
         parameters=costs.count_parameters(engine.method),
         description="; ".join(filter(None, notes)),
     )
+    encode = _frame_files if baseline.is_video else result_files
     seconds: list[float] = []
 
     def results() -> Iterator[tuple[str, NDArray[np.float32]]]:
@@ -61,7 +65,7 @@ def run_baseline(
         return replace(readme, runtime=float(f"{fmean(seconds):.3g}"))
 
     def files() -> Iterator[tuple[str, bytes]]:
-        for encoded in map_ahead(lambda result: result_files(*result), results()):
+        for encoded in map_ahead(lambda result: encode(*result), results()):
             yield from encoded
         description = f"{baseline.name}: {readme.description}; on {devices.describe(engine.device)}"
         yield "readme.txt", replace(measured(), description=description).to_text().encode()
@@ -70,6 +74,10 @@ def run_baseline(
     with replacing(output) as partial:
         write_zip(partial, files())
     return measured()
+
+
+def _frame_files(id: str, encoded: NDArray[np.float32]) -> list[tuple[str, bytes]]:
+    return [(f"{id}.exr", encode_exr(encoded**GAMMA))]
 
 
 def _warm_up(engine: Engine, bracket: Bracket) -> None:

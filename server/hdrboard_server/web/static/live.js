@@ -1,4 +1,5 @@
 // While a [data-busy] element is on the page, keeps its [data-live] regions current.
+// [data-slowly-busy] is for work that takes minutes, on pages that crowds have open.
 
 const POLL_MILLISECONDS = 1000;
 
@@ -10,6 +11,7 @@ export function watchLiveRegions(enhance) {
   function schedule(anyway = false) {
     clearTimeout(timer);
     if (anyway || document.querySelector("[data-busy]")) timer = setTimeout(refresh, POLL_MILLISECONDS);
+    else if (document.querySelector("[data-slowly-busy]")) timer = setTimeout(refresh, 10 * POLL_MILLISECONDS);
   }
 
   async function refresh() {

@@ -6,10 +6,8 @@ from torch import Tensor
 from hdrboard_synthesis import response
 from hdrboard_worker.baselines import denoising, noise
 from hdrboard_worker.baselines.blocks.filters import box_blur
+from hdrboard_worker.baselines.ghosts import agreement
 from hdrboard_worker.baselines.method import Method, linearize
-
-_RADIUS = 2
-_GHOST_SCORE = 6  # the squared z-score of a difference that halves a frame's weight
 
 
 class Merge(Method):
@@ -27,8 +25,8 @@ class Merge(Method):
         total, weights = medium / medium_variance, 1 / medium_variance
         for frame, gain in ((short, short_gain), (long, long_gain)):
             variance = noise.variance(signal, gain)
-            agreement = _agreement(frame - medium, variance + medium_variance)
-            weight = agreement * (1 - _clipped(signal * gain)) / variance
+            trust = agreement(frame - medium, variance + medium_variance)
+            weight = trust * (1 - _clipped(signal * gain)) / variance
             total, weights = total + weight * frame, weights + weight
 
         # Where the medium frame clips, only the short one knows more, ghost or not.
@@ -42,11 +40,3 @@ class Merge(Method):
 def _clipped(exposed: Tensor) -> Tensor:
     """Rises from 0 to 1 just below saturation."""
     return ((exposed / noise.SATURATION - 0.88) / 0.1).clamp(0, 1)
-
-
-def _agreement(difference: Tensor, variance: Tensor) -> Tensor:
-    """Near 1 where noise explains the difference, both pixel by pixel and over a window."""
-    samples = (2 * _RADIUS + 1) ** 2
-    coarse = box_blur(difference, _RADIUS) ** 2 * samples / box_blur(variance, _RADIUS)
-    fine = (box_blur(difference**2 / variance, _RADIUS) - 1).relu() * samples**0.5
-    return 1 / (1 + (box_blur(coarse + fine, 1) / _GHOST_SCORE) ** 4)

@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from hdrboard_scoring.baselines import Baseline
-from hdrboard_scoring.opening import holds_split, open_examples
+from hdrboard_scoring.opening import holds_split, open_stills
 from hdrboard_scoring.parallel import Progress
 from hdrboard_scoring.problems import InvalidInput, printable
 from hdrboard_synthesis.footage import find_scenes
@@ -30,7 +30,7 @@ class TrainingData:
                 f"{printable(str(splits[0]))}: is a split. Give it alone, or the zips' folder."
             )
         else:
-            self._dataset = dataset = open_examples(paths[0])
+            self._dataset = dataset = open_stills(paths[0])
             self.description = [f"{paths[0].resolve().name}: {len(dataset.ids)} examples"]
             sizes = [
                 dataset.file(id, kind).size for id in dataset.ids for kind in sorted(dataset.kinds)

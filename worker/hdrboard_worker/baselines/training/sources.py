@@ -82,7 +82,7 @@ class SplitSource:
                 frames = (255 * aligned).round().byte().contiguous().cpu().numpy()
             np.save(scratch / f"{number}-frames.npy", frames)
             np.save(scratch / f"{number}-truth.npy", truth.image.codes)
-            return gains, truth.image.ratio, truth.knee / truth.image.ratio**truth.parameters.gamma
+            return gains, truth.image.ratio, truth.white
 
         self._examples = map_images(decode, range(len(dataset.ids)), progress=progress)
 

@@ -1,0 +1,1 @@
+"""The hdr-video protocol: linear frames, in a folder for each sequence."""

@@ -1,0 +1,1 @@
+"""Results beside their ground truth, in a browser. The server and `score --html` share it."""

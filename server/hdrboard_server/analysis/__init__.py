@@ -1,0 +1,1 @@
+"""What organizers learn from per-image scores: uncertainty, likely copies and leaks."""

@@ -1,0 +1,1 @@
+"""The tables and figures of a challenge's paper, and an archive of its public site."""

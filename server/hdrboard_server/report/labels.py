@@ -1,0 +1,58 @@
+"""Places labels near their points, so that none covers another label or a point."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from matplotlib.axes import Axes
+from matplotlib.transforms import Bbox
+
+Position = tuple[float, float]
+
+# In typographic points.
+_DISTANCES = (5, 11, 19, 28, 40, 55, 75)
+_LEADER_FROM, _MARKER_RADIUS, _PADDING = 10, 3, 1
+_ANGLES = (0, 180, 90, 270, 35, 145, 325, 215, 65, 115, 295, 245, 15, 165, 345, 195)
+
+
+def place_labels(
+    axes: Axes, labels: Sequence[tuple[Position, str]], points: Sequence[Position]
+) -> None:
+    """Earlier labels choose first. One for which there is no room is left out."""
+    scale, frame = axes.figure.dpi / 72, axes.get_window_extent()
+    pixels = axes.transData.transform(points)
+    taken = [Bbox([each, each]).padded(_MARKER_RADIUS * scale) for each in pixels]
+    for position, text in labels:
+        label = axes.annotate(
+            text, position, (0, 0), textcoords="offset points", ha="center", va="center", fontsize=8
+        )
+        box = label.get_window_extent().padded(_PADDING * scale)
+        for distance, x, y in _offsets(box.width / scale, box.height / scale):
+            moved = box.translated(x * scale, y * scale)
+            is_inside = frame.contains(moved.x0, moved.y0) and frame.contains(moved.x1, moved.y1)
+            if is_inside and not moved.count_overlaps(taken):
+                label.set_position((x, y))
+                taken.append(moved)
+                if distance > _LEADER_FROM:
+                    _draw_leader(axes, position, moved, scale)
+                break
+        else:
+            label.remove()
+
+
+def _offsets(width: float, height: float) -> Iterator[tuple[float, float, float]]:
+    """Of the label's centre, nearest first, with the distance of its edge from the point."""
+    for distance in _DISTANCES:
+        for angle in map(math.radians, _ANGLES):
+            x, y = round(math.cos(angle), 9), round(math.sin(angle), 9)
+            yield (
+                distance,
+                distance * x + width / 2 * max(-1, min(1, 3 * x)),
+                distance * y + height / 2 * max(-1, min(1, 1.8 * y)),
+            )
+
+
+def _draw_leader(axes: Axes, position: Position, box: Bbox, scale: float) -> None:
+    x, y = axes.transData.transform(position)
+    nearest = (min(max(x, box.x0), box.x1) - x) / scale, (min(max(y, box.y0), box.y1) - y) / scale
+    line = {"arrowstyle": "-", "color": "#9a9aa8", "linewidth": 0.5, "shrinkA": 0, "shrinkB": 3}
+    axes.annotate("", position, nearest, textcoords="offset points", arrowprops=line, zorder=1)
