@@ -13,7 +13,7 @@ from hdrboard_worker.baselines.blocks.deformable import DeformableConv
 from hdrboard_worker.baselines.blocks.filters import box_blur
 from hdrboard_worker.baselines.blocks.flow import PyramidFlow, cost_volume
 from hdrboard_worker.baselines.blocks.masked import MaskedConvs
-from hdrboard_worker.baselines.blocks.warping import warp
+from hdrboard_worker.baselines.blocks.warping import Steering, warp
 
 
 @pytest.fixture(autouse=True)
@@ -32,6 +32,12 @@ def test_a_deformable_convolution_is_a_plain_one_moved_by_at_most_its_limit(wish
     padded[:, 2:] = padded[:, 2:].roll(-shift, -1)
     expected = functional.conv2d(padded[..., 3:-3], layer.weight, layer.bias)
     torch.testing.assert_close(layer(features, features), expected)
+
+
+@torch.no_grad()
+def test_larger_features_do_not_steer_further():
+    layer, features = Steering(8, 2), torch.randn(1, 8, 5, 5)
+    torch.testing.assert_close(layer(1e4 * features), layer(features))
 
 
 def test_a_cost_volume_peaks_at_the_true_shift():

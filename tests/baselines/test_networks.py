@@ -62,9 +62,9 @@ def test_no_network_sees_past_its_declared_reach(baseline, size):
     network = shaken(untrained(baseline, size)).double().requires_grad_(False)
     for layer in network.modules():  # displacements go nearly as far as they can
         if isinstance(layer, DeformableConv):
-            layer.steer.bias.fill_(14)
+            layer.steer.bias.fill_(56)
         elif isinstance(layer, FlowStep):
-            layer.decode[-1].bias.fill_(8)
+            layer.decode[-1].bias.fill_(32)
     reach, stride = network.reach, network.stride
     frames, gains = noise(baseline, stride, 2 * reach + 3 * stride)
     frames, start = frames.double().requires_grad_(), reach + stride

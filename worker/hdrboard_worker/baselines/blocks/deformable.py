@@ -6,10 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hdrboard_worker.baselines.blocks.layers import activated, conv, enlarge, leaky, subdued
+from hdrboard_worker.baselines.blocks.layers import activated, conv, enlarge, leaky
 from hdrboard_worker.baselines.blocks.multiscale import LEVELS, Pyramid
 from hdrboard_worker.baselines.blocks.reach import reach_at_level, reach_of
-from hdrboard_worker.baselines.blocks.warping import bounded, warp
+from hdrboard_worker.baselines.blocks.warping import Steering, bounded, unit_length, warp
 
 _TAPS = list(product(range(3), repeat=2))
 
@@ -22,7 +22,7 @@ class DeformableConv(nn.Conv2d):
 
     def __init__(self, width: int, groups: int, limit: int) -> None:
         super().__init__(width, width, 3)
-        self.steer = subdued(conv(width, len(_TAPS) * groups * 3))  # x, y and a weight
+        self.steer = Steering(width, len(_TAPS) * groups * 3)  # x, y and a weight
         self._limit, self.reach = limit, limit + 1
 
     def forward(self, features: Tensor, guide: Tensor) -> Tensor:  # type: ignore[override]
@@ -53,7 +53,8 @@ class _Level(nn.Module):
 
     def forward(self, moving: Tensor, fixed: Tensor, *coarser: Tensor) -> tuple[Tensor, Tensor]:
         """The guide and the aligned features."""
-        guide = self.guide(torch.cat([moving, fixed, *coarser[:1]], 1))
+        # Left to grow from level to level, a guide would overflow half precision.
+        guide = unit_length(self.guide(torch.cat([moving, fixed, *coarser[:1]], 1)))
         return guide, self.blend(torch.cat([self.deform(moving, guide), *coarser[1:]], 1))
 
 

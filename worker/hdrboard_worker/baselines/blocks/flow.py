@@ -7,16 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hdrboard_worker.baselines.blocks.layers import (
-    activated,
-    chain,
-    conv,
-    enlarge,
-    halving,
-    subdued,
-)
+from hdrboard_worker.baselines.blocks.layers import activated, chain, conv, enlarge, halving
 from hdrboard_worker.baselines.blocks.reach import reach_at_level, reach_of
-from hdrboard_worker.baselines.blocks.warping import bounded, warp
+from hdrboard_worker.baselines.blocks.warping import Steering, bounded, unit_length, warp
 
 
 def cost_volume(fixed: Tensor, moving: Tensor, radius: int) -> Tensor:
@@ -36,12 +29,11 @@ class FlowStep(nn.Module):
     def __init__(self, width: int, radius: int) -> None:
         super().__init__()
         inputs = (2 * radius + 1) ** 2 + width + 2
-        self.decode = chain(conv(inputs, width), conv(width, width), subdued(conv(width, 2)))
+        self.decode = chain(conv(inputs, width), conv(width, width), Steering(width, 2))
         self._radius, self.reach = radius, radius + reach_of(self.decode)
 
     def forward(self, fixed: Tensor, moving: Tensor, flow: Tensor) -> Tensor:
-        units = [functional.normalize(each, eps=1e-3) for each in (fixed, warp(moving, flow))]
-        costs = cost_volume(units[0], units[1], self._radius)
+        costs = cost_volume(unit_length(fixed), unit_length(warp(moving, flow)), self._radius)
         return flow + bounded(self.decode(torch.cat([costs, fixed, flow], 1)), self._radius)
 
 
@@ -67,6 +59,12 @@ class PyramidFlow(nn.Module):
 
     def forward(self, fixed: Tensor, moving: Tensor) -> Tensor:
         """The flow with which `warp` brings `moving` onto `fixed`."""
+        precision = next(self.parameters()).dtype
+        # Nothing holds the scale of these features, so training can take it past half precision.
+        with torch.autocast(fixed.device.type, enabled=False):
+            return self._estimate(fixed.to(precision), moving.to(precision))
+
+    def _estimate(self, fixed: Tensor, moving: Tensor) -> Tensor:
         features = torch.cat([fixed, moving])
         pyramid = [features := encode(features) for encode in self.encoders]
         flow = fixed.new_zeros(len(fixed), 2, *features.shape[2:])
