@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.data import Data
+from tests.support.video import Video
 
 pytest_plugins = ["tests.support.fixtures"]
 
@@ -43,3 +44,8 @@ def photos(shared):
 @pytest.fixture(scope="session")
 def data(tmp_path_factory):
     return Data(tmp_path_factory.mktemp("data"))
+
+
+@pytest.fixture(scope="session")
+def video(tmp_path_factory):
+    return Video(tmp_path_factory.mktemp("video") / "split")

@@ -85,4 +85,5 @@ def print_table(
     if footer:
         table.add_row()
         table.add_row(*footer, style="bold")
-    Console(markup=False, emoji=False, highlight=False).print(table)
+    width = None if sys.stdout.isatty() else 10_000  # a program reads whole lines
+    Console(width=width, markup=False, emoji=False, highlight=False).print(table)

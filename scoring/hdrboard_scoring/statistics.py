@@ -48,8 +48,22 @@ class Units:
         return int(self.of_image.max()) + 1
 
     @property
+    def freedom(self) -> float:
+        """Satterthwaite's degrees of freedom: one less than the count, or fewer for unequal sizes.
+
+        It is tr(B)² / tr(B²), for the covariance B of the jackknife's deviations when each unit
+        has one independent effect.
+        """
+        shares = np.bincount(self.of_image) / len(self.of_image)
+        weights, shifts = (shares / (1 - shares)) ** 2, shares @ shares / 2 - shares
+        across = weights.sum() * (weights @ shifts**2) + (weights @ shifts) ** 2
+        return float(
+            (weights @ (1 + 2 * shifts)) ** 2 / (weights**2 @ (1 + 4 * shifts) + 2 * across)
+        )
+
+    @property
     def are_few(self) -> bool:
-        return self.count < FEW_UNITS or self.kind == "block"
+        return round(self.freedom) + 1 < FEW_UNITS or self.kind == "block"
 
     def describe(self, scene_word: str = "scene") -> str:
         """For readers of the results."""
@@ -59,7 +73,8 @@ class Units:
             "image": f"Resampled by image, over {self.count} of them, since the data names no "
             "scenes. If images share a scene, this overstates the certainty.",
         }[self.kind]
-        return method + " That is too few to conclude much." * self.are_few
+        uneven = ", or too uneven in size," * (self.count >= FEW_UNITS and self.kind == "scene")
+        return method + f" That is too few{uneven} to conclude much." * self.are_few
 
     def totals(self, scores: Values) -> tuple[Values, Values]:
         """Each entry's sum in each unit, and the units' sizes."""
@@ -115,7 +130,7 @@ def differences(scores: Values, units: Units) -> Differences:
     errors = np.sqrt((variances[:, None] + variances - 2 * covariances).clip(min=0))
     means = scores.mean(axis=1)
     gaps = means[:, None] - means
-    p = 2 * stdtr(units.count - 1, -np.abs(gaps) / errors.clip(min=1e-150))
+    p = 2 * stdtr(units.freedom, -np.abs(gaps) / errors.clip(min=1e-150))
     return Differences(gaps, _critical_t(units) * errors, p)
 
 
@@ -159,4 +174,4 @@ def _jackknife(scores: Values, units: Units) -> Values:
 
 
 def _critical_t(units: Units) -> float:
-    return float(stdtrit(units.count - 1, 1 - LEVEL / 2))
+    return float(stdtrit(units.freedom, 1 - LEVEL / 2))

@@ -66,7 +66,13 @@ def empty_world(tmp_path, data, sandbox, settings, stack):
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off"))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
-        world = World(site, url, data, tmp_path, lambda: Runner(site, "test", sandbox).drain("cpu"))
+        world = World(
+            site,
+            url,
+            data,
+            tmp_path,
+            lambda queue="cpu": Runner(site, "test", sandbox).drain(queue),
+        )
         world.app = app.app
         with world.cleanup:
             yield world

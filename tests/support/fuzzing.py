@@ -10,6 +10,7 @@ from contextlib import suppress
 import numpy as np
 
 from hdrboard_scoring import InvalidInput, read_submission
+from hdrboard_scoring.hdr_files import decode_hdr
 from hdrboard_scoring.members import FolderMember
 from hdrboard_scoring.npy import read_numbers
 from hdrboard_scoring.png import Size, decode_frame, decode_png, encode_png
@@ -91,6 +92,10 @@ def targets(folder):
         "readme": (parse_readme, [README, README.decode().encode("utf-16")]),
         "challenge file": (file.parse, [challenge_file("a", ["training", "test"]).encode()]),
         "Radiance": (on_disk(read_radiance), [radiance, radiance.replace(b"\n", primaries, 1)]),
+        "frame": (
+            lambda data: decode_hdr(data, Size(4, 12)),
+            [radiance, npy(picture(0, 4, 12)[:1, :1].repeat(4, 0).repeat(12, 1))],
+        ),
         "tus metadata": (
             lambda data: asyncio.run(tus._announced("9", data.decode("latin-1"))),
             [b"filename YS56aXA=,fingerprint"],

@@ -10,10 +10,12 @@ import shutil
 from base64 import b64encode
 from pathlib import Path
 
+import imagecodecs
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.data import zip_of
+from tests.support.command import run
+from tests.support.data import write_files, zip_of
 from tests.support.world import DEV, PASSWORD
 
 SCREENSHOTS = os.environ.get("HDRBOARD_SCREENSHOTS")
@@ -305,3 +307,65 @@ def test_an_upload_resumes_after_a_reload_and_a_restart(serve, open_page, tmp_pa
     assert team.get("/submissions/1")["sha256"] == hashlib.sha256(archive.read_bytes()).hexdigest()
     press(page, "Cancel")
     expect(page.get_by_text("used no quota")).to_be_visible()
+
+
+def pixels(page, name):
+    """A digest of a panel of the viewer, once it is drawn."""
+    page.evaluate("() => new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+    expect(page.locator(".viewer")).to_have_attribute("aria-busy", "false")
+    canvas = page.get_by_role("img", name=name, exact=True)
+    return hashlib.sha256(canvas.evaluate("(canvas) => canvas.toDataURL()").encode()).hexdigest()
+
+
+def test_an_organizer_compares_entries_and_exports_a_strip(world, data, open_page):
+    name = "</script><b>Red"
+    world.team("blue").scored(data.validation.zip(0))
+    world.team("red", name).scored(data.validation.zip(0.05))
+    page = open_page(world)
+    page.goto(f"{DEV}/console/statistics")
+    log_in(page, "boss")
+    look(page, "statistics")
+    follow(page, "Integrity")
+    look(page, "integrity")
+    page.goto(f"{DEV}/console/viewer")
+    assert pixels(page, "Ground truth") == pixels(page, "Blue") != pixels(page, name)
+    assert pixels(page, "Error of Blue") != pixels(page, f"Error of {name}")
+    images = world.boss.get("/submissions/2/scores")[0]["images"]
+    worst_first = sorted(images, key=lambda id: images[id]["psnr_mu"])
+    expect(page.locator(".scores tbody th")).to_have_text(worst_first)
+    look(page, "viewer")
+
+    seen = [pixels(page, "Ground truth")]
+    page.get_by_role("img", name="Input").press("+")
+    seen.append(pixels(page, "Ground truth"))
+    page.get_by_label("Exposure").fill("2")
+    seen.append(pixels(page, "Ground truth"))
+    press(page, "Better")
+    seen.append(pixels(page, "Ground truth"))
+    assert len(set(seen)) == 4
+    assert seen[-1] == pixels(page, "Blue")
+    page.get_by_label("Error maps").uncheck()
+    with page.expect_download() as download:
+        press(page, "Export crop strip")
+    assert download.value.suggested_filename.startswith(worst_first[1])
+    assert imagecodecs.png_decode(download.value.path().read_bytes()).shape[1] == 4 * 360 + 3 * 6
+
+    follow(page, "Figures")
+    page.wait_for_function("() => document.querySelector('.figure img').naturalWidth")
+    look(page, "figures")
+
+
+def test_score_writes_a_viewer_that_opens_from_disk(video, tmp_path, browser):
+    results, html = write_files(tmp_path / "mine", video.files(0.3)), tmp_path / "my view #1.html"
+    run("score", results, video.path, "--protocol", "hdr-video", "--html", html)
+    with browser.new_page() as page:
+        page.goto(html.as_uri())
+        panels = ("Ground truth", "mine", "Error of mine", "Input")
+        assert len({pixels(page, name) for name in panels}) == 4
+        expected = video.psnr_t(0.3)
+        expect(page.locator("figcaption span")).to_have_text(
+            ["", f"{min(expected.values()):.3f} dB", "", ""]
+        )
+        expect(
+            page.get_by_role("heading", name="PSNR-T (dB) by sequence, worst first")
+        ).to_be_visible()
