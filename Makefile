@@ -25,6 +25,9 @@ lint: $(VENV)/.dev
 benchmark: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.scoring
 	$(BIN)/python -m benchmarks.memory
+	$(BIN)/python -m benchmarks.stacks
+	$(BIN)/python -m benchmarks.perceptual
+	$(BIN)/python -m benchmarks.analysis
 	$(BIN)/python -m benchmarks.leaderboard
 	$(BIN)/python -m benchmarks.load
 	$(BIN)/python -m benchmarks.quality

@@ -43,7 +43,8 @@ def test_intervals_cover_the_truth_although_frames_share_scenes(sizes):
     by_scene, by_image = (
         np.mean(abs(scores.mean(axis=1) - 35) < margins(scores, units)) for units in units_of(sizes)
     )
-    assert 0.935 < by_scene < 0.995
+    assert by_scene > 0.935
+    assert by_scene < 0.965 or max(sizes) > sum(sizes) / 2  # a dominant scene makes it cautious
     assert by_image < 0.7
 
 

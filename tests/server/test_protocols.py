@@ -14,7 +14,8 @@ from hdrboard_server.errors import Conflict, Invalid
 from hdrboard_server.models import Job, JobKind
 from tests.support.command import run
 from tests.support.data import write_files, zip_of
-from tests.support.world import CHALLENGE, DEV
+from tests.support.processes import is_running
+from tests.support.world import CHALLENGE, DEV, eventually
 
 VIDEO = f"{CHALLENGE}/tracks/video/phases/dev"
 
@@ -38,7 +39,7 @@ def test_a_video_track_ranks_at_once_and_fills_in_its_slow_metrics(world, video,
     first = blue.scored(video.zip(), VIDEO)
     assert list(first["scores"]) == ["psnr_t", "temporal"]
     assert first["scores"]["psnr_t"] == mean_psnr_t(video)
-    red.scored(video.zip(0.9), VIDEO)
+    red.scored(video.zip(0.1), VIDEO)
     assert red.scored(data.validation.zip())["scores"] == data.validation.displayed()
     assert "Name the frames like" in red.scored(data.validation.zip(), VIDEO)["problems"][0]
     assert world.anonymous.get(f"{VIDEO}/leaderboard")["measuring"] == 2
@@ -48,7 +49,8 @@ def test_a_video_track_ranks_at_once_and_fills_in_its_slow_metrics(world, video,
     names = ["psnr_t", "ssim", "hdr_vdp2", "temporal", "pu_psnr", "pu_ssim"]
     assert (board["measuring"], [each["name"] for each in board["metrics"]]) == (0, names)
     assert [entry["ranks"] for entry in board["entries"]] == [
-        dict.fromkeys(names, n) for n in (1, 2)
+        dict.fromkeys(names, n) | {"hdr_vdp2": 1}  # which sees nothing in so few pixels
+        for n in (1, 2)
     ]
     assert blue.get(f"/submissions/{first['id']}")["scores"].items() > first["scores"].items()
     (scoring,) = world.boss.get(f"/submissions/{first['id']}/scores")
@@ -67,6 +69,19 @@ def test_a_video_track_ranks_at_once_and_fills_in_its_slow_metrics(world, video,
     for page in ("leaderboard", "submissions", "console/statistics", "console/viewer"):
         viewer = world.boss if "console" in page else blue
         assert "PU-SSIM" in viewer.web.get(f"{VIDEO}/{page}").text
+
+
+def test_a_served_site_starts_what_slow_metrics_need_and_stops_it(serve, video):
+    world = serve()
+    load_video(world, video, metrics=["ssim"])
+    blue = world.team("blue")
+    id = blue.submit(video.zip(), VIDEO)
+    eventually(lambda: "ssim" in (blue.get(f"/submissions/{id}")["scores"] or {}))
+    assert world.server.descendant("slow").nice() >= 10
+    processes = world.server.process.children(recursive=True)
+    world.server.process.terminate()
+    world.server.process.wait(30)
+    eventually(lambda: not any(map(is_running, processes)), 5)
 
 
 def test_teams_get_video_frames_without_their_truth_and_submit_a_folder(

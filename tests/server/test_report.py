@@ -68,9 +68,9 @@ def test_the_published_results_get_the_papers_ranks(empty_world, stack, tmp_path
         r"| Samsung Research Bangalore<sup>\*</sup> | AnointedKnight | 37.151 |"
     )
     assert rows[7].startswith("| no processing | – | 25.266 | 27.408 |")
-    assert {"single.final.scores.pdf", "final.all.svg", "multi.final.runtime.pdf"} < set(
-        os.listdir(folder / "figures")
-    )
+    assert {"single.final.scores.pdf", "final.all.svg", "multi.final.runtime.pdf"} < {
+        each.name for each in (folder / "figures").iterdir()
+    }
     assert "exists already" in hdrboard("report", "ntire2021", folder, **settings).stderr
     assert "Output written" in compile_latex(folder)
 

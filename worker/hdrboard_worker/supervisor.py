@@ -20,6 +20,7 @@ from hdrboard_worker.lifeline import follow_parent, spawn, yield_the_cpu
 
 log = logging.getLogger(__name__)
 
+_MODULE = "hdrboard_worker.supervisor"  # in a worker, __name__ is "__main__"
 _CHECK_SECONDS = 1
 _STOP_SECONDS = 5
 
@@ -62,10 +63,10 @@ def supervised_worker(queue: str, is_needed: Callable[[], bool] = lambda: True) 
     def revive() -> None:
         nonlocal worker
         if worker is None:
-            worker = spawn(__name__, queue) if is_needed() else None
+            worker = spawn(_MODULE, queue) if is_needed() else None
         elif worker.poll() is not None:
             log.warning("The worker ended with status %d. Starting another", worker.returncode)
-            worker = spawn(__name__, queue)
+            worker = spawn(_MODULE, queue)
 
     try:
         with repeating(revive, _CHECK_SECONDS):
