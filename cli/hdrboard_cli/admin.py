@@ -49,6 +49,8 @@ def report(
     print(
         f"Wrote {len(contents)} files to {output}. Only {output / 'site'} leaves hidden scores out."
     )
+    if service.CAVEAT_FILE in contents:
+        print((output / service.CAVEAT_FILE).read_text(), end="")
 
 
 @user_app.command()

@@ -8,7 +8,7 @@ from hdrboard_server.challenges import editing, file
 from hdrboard_server.challenges.service import find_challenge
 from hdrboard_server.site import Site
 from hdrboard_server.splits.importing import import_split
-from hdrboard_server.splits.service import exposed_phases
+from hdrboard_server.splits.service import warnings_about
 from hdrboard_worker.supervisor import can_run_baselines
 
 
@@ -34,7 +34,7 @@ def load_challenge(site: Site, path: Path) -> list[str]:
             report = editing.update(site, db, challenge, definition, data) or ["Nothing changed"]
         else:
             challenge, report = editing.create(db, definition, data)
-        report += exposed_phases(challenge)
+        report += warnings_about(challenge)
         report += [
             f"The split {split.slug} has no files yet. Give it a path, or upload it in the console."
             for split in challenge.splits

@@ -1,6 +1,8 @@
 """Commands that score files on this machine."""
 
 import json
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -58,7 +60,7 @@ def score(
 
     members = list_members(results, max_archive_bytes=int(max_gb * 1e9))
     split = open_split(reference, scoring.protocol, Parameters(mu, gamma, percentile))
-    with progress_bar("Scoring") as progress:
+    with progress_bar("Scoring") as progress, redirect_stdout(sys.stderr):  # a metric may print
         evaluation = evaluate(members, split, scoring, progress=progress, threads=threads)
     is_video, word = scoring.protocol == HDR_VIDEO, PROTOCOLS[scoring.protocol].scene_word
     if as_json:
@@ -72,6 +74,8 @@ def score(
     else:
         heading, rows = (word, evaluation.scenes) if is_video else ("image", evaluation.images)
         print_scores(heading.capitalize(), scoring.columns, rows, evaluation.means)
+    if evaluation.cautions:
+        complain(*evaluation.cautions)
     if html:
         from hdrboard_scoring.viewer.offline import write_viewer
 
@@ -101,7 +105,7 @@ def compare(
     split, scored, problems = open_split(reference, scoring.protocol), [], Problems()
     for letter, results in (("A", a), ("B", b)):
         try:
-            with progress_bar(f"Scoring {letter}") as progress:
+            with progress_bar(f"Scoring {letter}") as progress, redirect_stdout(sys.stderr):
                 scored.append(
                     evaluate(list_members(results), split, scoring, progress=progress).images
                 )
@@ -127,6 +131,7 @@ def compare(
     else:
         print_table(["Metric", "Verdict"], ["A minus B", "95% interval", "p"], rows)
         print(f"\n{methods[0]}")
+        print("A board corrects this test for all its pairs, so it finds more ties.")
 
 
 def codalab(

@@ -3,7 +3,6 @@
 import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from decimal import Decimal
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -59,7 +58,7 @@ class Column:
     def format(self, value: float) -> str:
         if self.decimals is not None:
             return f"{value:.{self.decimals}f}"
-        return f"{value:,.0f}" if value >= 1000 else f"{Decimal(f'{value:.4g}'):f}"
+        return f"{value:,.6f}".rstrip("0").rstrip(".")
 
     def with_unit(self, value: float) -> str:
         return f"{self.format(value)} {self.unit}".rstrip()
@@ -73,6 +72,8 @@ class Metric(Column):
     """Then a server fills it in after the ranking score."""
     protocols: tuple[str, ...] = (NTIRE_HDR, HDR_VIDEO)
     smallest_side: int = 1
+    meaningful_side: int = 1
+    """On smaller frames it is defined, but hardly tells results apart."""
     too_good: float | None = None
     """A value that no reconstruction reaches without the ground truth."""
 
@@ -112,6 +113,7 @@ METRICS = {
             decimals=2,
             measure=_lazily("measures:hdr_vdp2"),
             smallest_side=17,
+            meaningful_side=480,
         ),
         Metric(
             "hdr_vdp2_abs",
@@ -119,6 +121,7 @@ METRICS = {
             decimals=2,
             measure=_lazily("measures:hdr_vdp2_abs"),
             smallest_side=17,
+            meaningful_side=480,
         ),
         Metric(
             "temporal",
@@ -134,6 +137,8 @@ METRICS = {
     )
 }
 
+SAME_AT_ANY_PEAK = {"psnr_mu", "psnr", "psnr_t", "ssim", "hdr_vdp2", "temporal"}
+"""Every other metric is measured again when a track's peak luminance changes."""
 SELF_REPORTED = {
     column.name: column
     for column in (

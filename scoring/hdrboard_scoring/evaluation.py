@@ -46,6 +46,7 @@ class Evaluation:
     readme: Readme
     scenes: dict[str, Scores] = field(default_factory=dict)
     """The means of each scene or sequence, where the reference names them."""
+    cautions: list[str] = field(default_factory=list)
     sketch: list[float] = field(default_factory=list, repr=False)
 
 
@@ -97,6 +98,8 @@ def evaluate(
     relay = _Relay(reference.scenes if scoring.protocol == HDR_VIDEO else {})
     samples = math.ceil(SKETCH_SIZE / len(reference.ids))
 
+    sizes = set()
+
     def score(position: int) -> tuple[Scores, list[float]]:
         result, pair = layout.results[position], None
         try:
@@ -104,6 +107,7 @@ def evaluate(
         finally:
             previous = relay.exchange(result.id, pair)
         pair.previous = previous
+        sizes.add(pair.size)
         scores = _measure(pair, scoring)
         pair.previous = None  # or each frame would keep all before it in memory
         if sketch_seed is None:
@@ -125,6 +129,7 @@ def evaluate(
         images=images,
         readme=find_readme(members),
         scenes=scene_means(images, reference.scenes),
+        cautions=scoring.cautions(*min(sizes, key=min)),
         sketch=[error for _, errors in outcomes for error in errors][:SKETCH_SIZE],
     )
 

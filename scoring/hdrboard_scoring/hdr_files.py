@@ -1,6 +1,7 @@
 """Decodes linear pictures from OpenEXR, Radiance and NumPy files."""
 
 import io
+import math
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from hdrboard_scoring.problems import BadFile
 
 _RGBE_HEADER = re.compile(rb"#\?.*?\n\n-Y (\d{1,9}) \+X (\d{1,9})\n", re.DOTALL)
 _PRIMARIES = re.compile(rb"\nPRIMARIES= *((?:-?\d++(?:\.\d*+)?+\s++){8})")
+_EXPOSURE = re.compile(rb"\nEXPOSURE= *((?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d+)?)")
 _LONGEST_HEADER = 100_000
 
 
@@ -25,6 +27,8 @@ class Picture(NamedTuple):
     pixels: NDArray[np.float32]
     """Height × width × RGB, as stored. Alpha is left out."""
     primaries: Sequence[float] | None = None
+    exposure: float = 1
+    """What Radiance says that the pixels were multiplied by."""
 
 
 def decode_hdr(data: Data, size: Size | None = None) -> Picture:
@@ -57,6 +61,8 @@ def _decode_exr(data: Data, size: Size | None) -> Picture:
         if size and sum(len(part.header["channels"]) for part in parts) > MAX_FRAME_CHANNELS:
             raise BadFile(f"has over {MAX_FRAME_CHANNELS} channels. Export only R, G and B.")
         file = OpenEXR.File(io.BytesIO(data), separate_channels=True)
+        if len(file.parts) < len(parts):  # it skips those that it cannot read
+            raise ValueError
         channels, header = file.channels(), file.header()
         planes = [channels[name].pixels for name in _colour_channels(list(channels))]
         return Picture(np.stack(planes, axis=-1, dtype=np.float32), header.get("chromaticities"))
@@ -90,7 +96,8 @@ def _decode_rgbe(data: Data, size: Size | None) -> Picture:
         raise BadFile("is a damaged or cut-off Radiance file. Export it again.") from None
     stated = _PRIMARIES.search(header[0])
     primaries = [float(each) for each in stated[1].split()] if stated else []
-    return Picture(pixels, primaries if any(primaries) else None)  # Photoshop writes zeros
+    exposure = math.prod(map(float, _EXPOSURE.findall(header[0])))
+    return Picture(pixels, primaries if any(primaries) else None, exposure or 1)  # 0 means unset
 
 
 def _decode_npy(data: Data, size: Size | None) -> Picture:

@@ -73,12 +73,17 @@ def holds_split(path: Path) -> bool:
 
 
 def _is_video(members: list[Member]) -> bool:
-    return TRUTH_FILE not in SplitFiles(members).kinds and bool(hdr_files(members))
+    return bool(hdr_files(members)) and (
+        _lists_exposures(members) or TRUTH_FILE not in SplitFiles(members).kinds
+    )
+
+
+def _lists_exposures(members: list[Member]) -> bool:
+    return any(each.base_name.lower() == EXPOSURES_LIST for each in members)
 
 
 def _holds_examples(members: list[Member]) -> bool:
-    has_video = any(each.base_name.lower() == EXPOSURES_LIST for each in members)
-    return has_video or _is_video(members) or bool(SplitFiles(members).ids)
+    return _lists_exposures(members) or _is_video(members) or bool(SplitFiles(members).ids)
 
 
 def _one_split(path: Path, *, with_truth: bool) -> list[Member]:

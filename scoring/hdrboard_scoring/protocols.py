@@ -94,6 +94,14 @@ class Scoring:
     def only(self, metrics: Iterable[str]) -> Self:
         return replace(self, metrics=tuple(metrics))
 
+    def cautions(self, height: int, width: int) -> list[str]:
+        return [
+            f"{metric.label} tells little on frames of {width}×{height}: it needs about "
+            f"{metric.meaningful_side} pixels a side to tell results apart."
+            for metric in self.columns
+            if min(height, width) < metric.meaningful_side
+        ]
+
     def check_size(self, height: int, width: int) -> None:
         """Refuse frames of which the crop leaves less than a metric's window."""
         for metric in self.columns:

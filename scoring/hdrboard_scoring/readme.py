@@ -42,6 +42,12 @@ class Readme:
     parameters: int | None = None
     description: str | None = None
 
+    def __post_init__(self) -> None:
+        # A board shows every digit that is kept, so what it ranks by is what readers see.
+        for name in ("runtime", "gmacs"):
+            if value := getattr(self, name):
+                object.__setattr__(self, name, round(float(f"{value:.6g}"), 6))
+
     def to_text(self) -> str:
         """The 2022 layout if GMACs or parameters are given, and the 2021 layout otherwise."""
         lines: dict[str, object] = {"runtime per image [s]": self.runtime}

@@ -20,7 +20,8 @@ def read_radiance(path: Path) -> Radiance:
             data = path.read_bytes()
         except OSError as error:
             raise BadFile(f"cannot be read ({error.strerror}).") from None
-        return _in_rec_709(*decode_hdr(data))
+        picture = decode_hdr(data)
+        return _in_rec_709(picture.pixels, picture.primaries)
 
 
 def _in_rec_709(pixels: Radiance, chromaticities: Sequence[float] | None) -> Radiance:

@@ -67,7 +67,7 @@ def test_the_2022_layout(typed, count):
 
 def test_a_real_2022_readme(ntire):
     readme = parse_readme((ntire / "readme-2022.txt").read_bytes())
-    assert (readme.gmacs, readme.parameters, readme.cpu) == (199.388014513, 80647, None)
+    assert (readme.gmacs, readme.parameters, readme.cpu) == (199.388, 80647, None)
     assert readme.description == "Pytorch implementation. GPU:3090, epoch:200"
 
 

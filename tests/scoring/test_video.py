@@ -11,8 +11,10 @@ import pytest
 from hdrboard_scoring import InvalidInput, score_submission
 from hdrboard_scoring.catalog import find_metric
 from hdrboard_scoring.hdr_files import encode_exr
+from hdrboard_scoring.opening import open_split
 from hdrboard_scoring.perceptual import pu21
 from hdrboard_scoring.perceptual.hdr_vdp2.quality import pixels_per_degree
+from hdrboard_scoring.prepared import prepare_truth
 from tests.support.command import run
 from tests.support.data import npy, write_files, zip_of
 from tests.support.footage import write_exr, write_hdr
@@ -101,6 +103,7 @@ def test_temporal_tells_flicker_from_a_steady_error_of_equal_psnr(tmp_path):
         lambda name: name.upper().replace("/", "\\"),
         lambda name: name.replace("/000", "/frame_"),
         lambda name: name.replace(".npy", "_pred.npy"),
+        lambda name: name.replace("/", "/output/"),
     ],
 )
 def test_names_may_vary(video, tmp_path, rename):
@@ -146,6 +149,12 @@ def spoiled(frame, value):
         (lambda frame: npy(frame.astype(np.uint8)), "holds uint8"),
         (lambda frame: npy(frame)[:-9], "is cut off"),
         (lambda frame: npy(np.array([{}])), "holds object"),
+        (
+            lambda frame: (
+                cv2.imencode(".hdr", frame)[1].tobytes().replace(b"\n", b"\nEXPOSURE=4\n", 1)
+            ),
+            "states EXPOSURE=4",
+        ),
         (lambda frame: encode_exr(frame)[:-99], "is a damaged or cut-off OpenEXR"),
     ],
 )
@@ -218,3 +227,34 @@ def test_the_manuals_own_metric_is_found_through_its_entry_point(video, tmp_path
         sys.modules.pop("hdr_mae", None)
     errors = toned(video.frames()["run/0000"]) - toned(video.truths["run/0000"])
     assert scores == {"mae": pytest.approx(np.abs(errors[INSIDE]).mean(), rel=1e-4)}
+
+
+def prepared(video, tmp_path, rename):
+    files = {
+        rename(path.relative_to(video.path).as_posix()): path.read_bytes()
+        for path in video.path.glob("*/*")
+    }
+    split = open_split(write_files(tmp_path / "split", files))
+    prepare_truth(split, tmp_path)
+    return split
+
+
+def test_a_split_may_keep_truth_and_inputs_in_folders_of_their_own(video, tmp_path):
+    split = prepared(
+        video, tmp_path, lambda name: name.replace("/", "/gt/" if "exr" in name else "/ldr/")
+    )
+    assert (split.ids, split.input_names) == (list(video.truths), ["frames"])
+
+
+@pytest.mark.parametrize(
+    "rename",
+    [
+        lambda name: name.replace(".png", "_tm.png"),
+        lambda name: name.replace(".png", "_gt.png"),
+        lambda name: f"previews/{name}" if "png" in name else name,
+        lambda name: name.replace("/", "/previews/") if "png" in name else name,
+    ],
+)
+def test_what_may_be_a_preview_of_the_truth_is_never_taken_for_an_input(video, tmp_path, rename):
+    with pytest.raises(InvalidInput, match="may be a preview of the ground truth"):
+        prepared(video, tmp_path, rename)

@@ -43,11 +43,11 @@ def test_the_page_ranks_each_column_like_the_papers_tables(world, data):
 
     page = world.anonymous.web.get(f"{DEV}/leaderboard")
     assert rows_of(page) == [
-        "# Team Username PSNR-µ PSNR Runtime (s) Device Ensemble Extra data Description",
-        f"1 Slow slow {cells(0.01, '(1)')} 61.52 (2) CPU – No &lt;b&gt;big&lt;/b&gt;",
-        f"2 Quick quick {cells(0.05, '(2)')} 0.2 (1) GPU – Yes –",
-        f"2 Twin twin {cells(0.05, '(2)')} – – – – –",
-        f"– Late * late {cells(0.001)} 0.1 – – – –",
+        "# Team Username PSNR-µ PSNR Runtime (s) Device Extra data Description",
+        f"1 Slow slow {cells(0.01, '(1)')} 61.52 (2) CPU No &lt;b&gt;big&lt;/b&gt;",
+        f"2 Quick quick {cells(0.05, '(2)')} 0.2 (1) GPU Yes –",
+        f"2 Twin twin {cells(0.05, '(2)')} – – – –",
+        f"– Late * late {cells(0.001)} 0.1 – – –",
     ]
     assert "is not ranked: No code." in page.text
 
@@ -57,7 +57,7 @@ def test_a_2022_readme_adds_its_columns(world, data):
     world.team("blue").scored(zip_of(data.validation.files() | {"readme.txt": readme}))
     heading, row = rows_of(world.anonymous.web.get(f"{DEV}/leaderboard"))
     assert "GMACs Parameters" in heading
-    assert "199.4 (1) 80,647 (1)" in row
+    assert "199.388 (1) 80,647 (1)" in row
 
 
 @pytest.mark.parametrize(("rule", "noise"), [("best", 0.01), ("latest", 0.1), ("chosen", 0.1)])

@@ -2,16 +2,21 @@
 
 import csv
 import io
+import shutil
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from sqlalchemy import select
+from sqlalchemy import select, update
 
+from hdrboard_scoring import Readme
+from hdrboard_scoring.catalog import SELF_REPORTED
+from hdrboard_scoring.hdr_files import encode_exr
 from hdrboard_server.challenges import file
 from hdrboard_server.errors import Conflict, Invalid
-from hdrboard_server.models import Job, JobKind
+from hdrboard_server.models import Job, JobKind, JobState, Track
 from tests.support.command import run
 from tests.support.data import write_files, zip_of
 from tests.support.processes import is_running
@@ -191,3 +196,98 @@ def test_the_examples_survive_the_consoles_editor(name):
     )
     assert file.dump(file.parse(text)) == text
     assert ("at_most: 200" if name == "efficiency" else "psnr_mu: 34.804") in text
+
+
+def test_a_decoder_that_prints_still_gets_its_file_refused_by_name(world, video):
+    load_video(world, video)
+    files = video.files()
+    del files["run/0001.npy"]
+    files["run/0001.exr"] = encode_exr(video.frames()["run/0001"])[:-500]
+    (problem,) = world.team("blue").scored(zip_of(files), VIDEO)["problems"]
+    assert problem.startswith("run/0001.exr: is a damaged or cut-off OpenEXR")
+
+
+def test_dropping_all_but_one_sequence_keeps_the_board(world, video, tmp_path):
+    assert "HDR-VDP-2 tells little on frames of 60×44" in "".join(load_video(world, video))
+    world.team("blue").scored(video.zip(), VIDEO)
+    shutil.copytree(video.path / "walk", tmp_path / "fewer" / "walk")
+    load_video(world, SimpleNamespace(path=tmp_path / "fewer"))
+    assert "wait to be rescored" in world.boss.api.get(f"{CHALLENGE}/report.zip").json()["detail"]
+    world.work()
+    walk = np.mean([value for id, value in video.psnr_t().items() if "walk" in id])
+    assert world.entries(VIDEO)[0]["scores"]["psnr_t"] == round(walk, 3)
+    with zipfile.ZipFile(io.BytesIO(world.boss.api.get(f"{CHALLENGE}/report.zip").content)) as zip:
+        assert b"Provisional: 1 job(s)" in zip.read("tables/video.dev.md")
+
+
+def test_another_peak_measures_only_what_depends_on_it(world, data):
+    def scores_at(peak, **track):
+        track |= {"slug": "single", "metrics": ["ssim", "pu_psnr"], "peak_luminance": peak}
+        world.load(tracks=[track])
+        at_once = [entry["scores"] for entry in world.entries()]
+        world.work()
+        world.work("slow")
+        return at_once, world.entries()[0]["scores"]
+
+    world.team("blue").scored(data.validation.zip())
+    _, dim = scores_at(100)
+    (kept,), bright = scores_at(4000)
+    assert kept == {name: dim[name] for name in ("psnr_mu", "psnr", "ssim")}
+    assert bright == kept | {"pu_psnr": bright["pu_psnr"]} != dim
+    assert scores_at(100, rank_by="pu_psnr") == ([], dim)
+
+
+def test_a_metric_whose_package_is_gone_can_be_taken_out(world, data):
+    scores = world.team("blue").scored(data.validation.zip())["scores"]
+    with world.site.session() as db:
+        db.execute(update(Track).values(metrics=["lpips"], rank_by="lpips"))
+        db.commit()
+    assert "There is no metric “lpips”" in world.boss.web.get(f"{CHALLENGE}/console").text
+    assert "rank_by: lpips" in world.boss.web.get(f"{CHALLENGE}/console/settings").text
+    world.load()
+    assert world.entries()[0]["scores"] == scores
+
+
+def test_slow_metrics_that_gave_up_are_shown_and_can_be_tried_again(world, data):
+    world.load(tracks=[{"slug": "single", "metrics": ["ssim"]}])
+    id = world.team("blue").scored(data.validation.zip())["id"]
+    assert world.boss.post(f"/submissions/{id}/retry").status_code == 409
+    with world.site.session() as db:
+        db.execute(update(Job).filter_by(kind=JobKind.MEASURE).values(state=JobState.FAILED))
+        db.commit()
+    assert "Try again" in world.boss.web.get(f"{CHALLENGE}/console").text
+    assert world.boss.post(f"/submissions/{id}/retry").status_code == 204
+    world.work("slow")
+    assert "ssim" in world.entries()[0]["scores"]
+    assert "Try again" not in world.boss.web.get(f"{CHALLENGE}/console").text
+
+
+def test_other_rules_reuse_a_baselines_results(world):
+    def load(**track):
+        return world.load(tracks=[{"slug": "single", "baselines": ["no-processing"], **track}])
+
+    load()
+    world.work("gpu")
+    world.work()
+    assert "Queued" not in "".join(load(rank_by="psnr"))
+    load(metrics=["ssim"])
+    world.work("slow")
+    assert list(world.entries()[0]["scores"]) == ["psnr_mu", "psnr", "ssim"]
+    with world.site.session() as db:
+        inferences = db.scalars(select(Job.id).filter_by(kind=JobKind.RUN_BASELINE)).all()
+    assert len(inferences) == 2  # one for each phase
+
+
+@pytest.mark.parametrize(
+    ("given", "shown"),
+    [
+        (200.04, "200.04"),
+        (199.9999999, "200"),
+        (1e-300, "0"),
+        (430 * 1e-3, "0.43"),
+        (12345.67, "12,345.7"),
+    ],
+)
+def test_a_self_reported_figure_is_ranked_as_it_is_shown(given, shown):
+    kept = Readme(gmacs=given).gmacs
+    assert (SELF_REPORTED["gmacs"].format(kept), kept) == (shown, float(shown.replace(",", "")))

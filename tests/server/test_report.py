@@ -150,3 +150,14 @@ def test_labels_overlap_neither_each_other_nor_a_point(count, fewest):
     assert len(boxes) >= fewest
     assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
     assert not any(box.count_contains(axes.transData.transform(places)) for box in boxes)
+
+
+def test_no_line_strikes_a_label():
+    points = tuple(Point(x, x, f"Team number {x}", x) for x in range(1, 7))
+    series = (Series("", points, "steps"), Series("", points))
+    figure = to_figure(Scatter("a", "A", "x", "y", series), "svg")
+    figure.draw_without_rendering()
+    (axes,) = figure.axes
+    steps = axes.transData.transform_path(axes.lines[0].get_path())
+    boxes = [text.get_window_extent() for text in axes.texts if text.get_text()]
+    assert [steps.intersects_bbox(box, filled=False) for box in boxes] == [False] * 6

@@ -5,13 +5,14 @@ the request's end: {"result": ...}, {"problems": [...]} or {"error": traceback}.
 """
 
 import json
+import os
 import queue
 import traceback
 from collections.abc import Callable
 from dataclasses import asdict
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from hdrboard_scoring.evaluation import evaluate, load_compiled_code
 from hdrboard_scoring.packing import digest_of
@@ -91,6 +92,7 @@ _OPERATIONS: dict[str, Callable[..., object]] = {
 
 
 def main() -> None:
+    _message_pipe()
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     follow_parent(requests.put)
     load_compiled_code()
@@ -110,7 +112,15 @@ def _report(done: int, total: int) -> None:
 
 
 def _send(**message: Any) -> None:
-    print(json.dumps(message, allow_nan=False), flush=True)
+    print(json.dumps(message, allow_nan=False), file=_message_pipe(), flush=True)
+
+
+@cache
+def _message_pipe() -> TextIO:
+    """What was standard output. Decoders and metrics may print, and that goes to the log."""
+    pipe = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    return pipe
 
 
 if __name__ == "__main__":

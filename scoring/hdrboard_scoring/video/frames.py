@@ -29,7 +29,12 @@ class FrameFile:
         """The values as stored, whatever primaries the file states. Negatives become 0."""
         with blaming(self.file.name):
             limit = max_frame_bytes(size.pixels if size else MAX_PIXELS)
-            pixels = decode_hdr(self.file.read(limit, "Save only R, G and B."), size).pixels
+            pixels, _, exposure = decode_hdr(self.file.read(limit, "Save only R, G and B."), size)
+            if exposure != 1:
+                raise BadFile(
+                    f"states EXPOSURE={exposure:g}, which some programs divide by and others "
+                    "ignore. Save it without that line, or as OpenEXR."
+                )
             lowest, highest = pixels.min(), pixels.max()
             if not (np.isfinite(lowest) and np.isfinite(highest)):
                 kind = "NaN" if np.isnan(highest) else "infinity"

@@ -14,6 +14,7 @@ FLAT = "."
 """The name of the one sequence of a flat folder."""
 
 _HDR_FILE = re.compile(r".*(\.exr|\.hdr|(?<!_alignratio)(?<!exposures)\.npy)", re.I | re.DOTALL)
+_DEEPEST_NAME = 20
 _TRUTH_MARK = re.compile(r"[_-]gt$", re.IGNORECASE)
 _NUMBER = re.compile(r"(\d{1,18})", re.ASCII)
 
@@ -27,46 +28,55 @@ def sequence_of(id: str) -> str:
 
 
 def name_frames(files: Sequence[Member]) -> list[str]:
-    """The ids in the order of play, without the folders that wrap all sequences."""
+    """The ids in the order of play, without the folders that all sequences share."""
     folders = {_folders(file) for file in files}
     wrapping = 0
     while len({each[: wrapping + 1] for each in folders}) == 1 < min(map(len, folders)) - wrapping:
         wrapping += 1
-    ids = {printable("/".join([*_folders(file)[wrapping:], _stem(file)])) for file in files}
+    has_inner = len({each[-1:] for each in folders}) == 1 < len(folders)  # as in walk/gt/
+    own = slice(wrapping, -1 if has_inner else None)
+    ids = {printable("/".join([*_folders(file)[own], _stem(file)])) for file in files}
     return sorted(
         ids, key=lambda id: (_in_order(sequence_of(id)), sequence_of(id), _in_order(id), id)
     )
 
 
-class Frames:
-    """Matches files to ids, whatever their parent folders, letter case, padding and format."""
+def by_sequence(files: Sequence[Member], sequences: Iterable[str]) -> dict[str, list[Member]]:
+    """Each file goes to the longest name of a sequence that its folder's path ends in.
 
-    def __init__(self, ids: Collection[str]) -> None:
-        self._sequences: dict[Key, dict[Key, list[str]]] = defaultdict(lambda: defaultdict(list))
-        for id in ids:
-            folder, _, stem = id.rpartition("/")
-            for key in _spellings(stem):
-                self._sequences[_folder_key(folder.split("/"))][key].append(id)
-
-    def id_of(self, file: Member) -> str | None:
-        frames = self._sequences.get(self.sequence_key(_folders(file)), {})
-        matches = (frames.get(key, []) for key in _spellings(_stem(file)))
-        return next((ids[0] for ids in matches if len(ids) == 1), None)
-
-    def sequence_key(self, folders: Sequence[str]) -> Key:
-        """Of the longest sequence name that the path ends in, or else of the only sequence."""
-        endings = (_folder_key(folders[start:]) for start in range(len(folders) + 1)[-20:])
-        known = next(filter(self._sequences.__contains__, endings), None)
-        if known is None and len(self._sequences) == 1:
-            return next(iter(self._sequences))
-        return known or ()
-
-    def assign(self, files: Iterable[Member]) -> dict[str | None, list[Member]]:
-        """By id, with the files that are no frame's under None."""
+    If no path does, the files may lie one folder deeper or, for a lone sequence, anywhere.
+    """
+    names = {_folder_key(name.split("/")): name for name in sequences}
+    for end in (None, -1):
         groups = defaultdict(list)
         for file in files:
-            groups[self.id_of(file)].append(file)
-        return groups
+            path = _folder_key(_folders(file)[:end][-_DEEPEST_NAME:])
+            endings = (path[start:] for start in range(len(path) + 1))
+            if name := next(filter(None, map(names.get, endings)), None):
+                groups[name].append(file)
+        if groups:
+            return groups
+    return {name: list(files) for name in names.values() if len(names) == 1}
+
+
+def by_frame(files: Sequence[Member], ids: Collection[str]) -> dict[str, list[Member]]:
+    """Matches files to ids, whatever their parent folders, letter case, padding and format."""
+    known: dict[tuple[str, Key], list[str]] = defaultdict(list)
+    for id in ids:
+        for key in _spellings(id.rpartition("/")[2]):
+            known[sequence_of(id), key].append(id)
+    groups = defaultdict(list)
+    for sequence, found in by_sequence(files, dict.fromkeys(map(sequence_of, ids))).items():
+        for file in found:
+            matches = (known[sequence, key] for key in _spellings(_stem(file)))
+            if only := next((each for each in matches if len(each) == 1), None):
+                groups[only[0]].append(file)
+    return groups
+
+
+def unmatched(files: Iterable[Member], matched: Mapping[str, list[Member]]) -> list[Member]:
+    taken = {file.name for each in matched.values() for file in each}
+    return [file for file in files if file.name not in taken]
 
 
 def find_frames(
@@ -77,8 +87,8 @@ def find_frames(
     if not (files := hdr_files(members)):
         remedy = f"Name the frames like {ids[0]}.exr, or save them as .hdr or .npy."
         raise InvalidInput(nothing_found(members, remedy))
-    found = Frames(ids).assign(files)
-    strays = [file for file in found.get(None, []) if _NUMBER.search(file.base_name)]
+    found = by_frame(files, ids)
+    strays = [file for file in unmatched(files, found) if _NUMBER.search(file.base_name)]
     others = {phase: set(map(id_key, each)) for phase, each in (other_phases or {}).items()}
     named = set(map(id_key, name_frames(files)))
     problems = wrong_phase(named, set(map(id_key, ids)), others) + unexpected(strays, ids)
@@ -94,7 +104,7 @@ def _stem(file: Member) -> str:
 
 
 def _folder_key(folders: Sequence[str]) -> Key:
-    return tuple(printable(name).casefold() for name in folders if name)
+    return tuple(printable(name).casefold() for name in folders if name != FLAT)
 
 
 def _spellings(stem: str) -> list[Key]:

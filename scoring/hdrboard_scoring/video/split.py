@@ -12,13 +12,22 @@ from hdrboard_scoring.baselines import VIDEO_FRAMES
 from hdrboard_scoring.catalog import HDR_VIDEO
 from hdrboard_scoring.dataset import Bracket
 from hdrboard_scoring.image import read_png_file
+from hdrboard_scoring.layout import id_key
 from hdrboard_scoring.limits import MAX_LIST_BYTES
 from hdrboard_scoring.members import Member, decode_text, only_member
 from hdrboard_scoring.pairs import Pixels
 from hdrboard_scoring.png import Size, decode_frame, parse_png
 from hdrboard_scoring.problems import BadFile, InvalidInput, Problems, blaming, printable
 from hdrboard_scoring.video.frames import FrameFile
-from hdrboard_scoring.video.naming import FLAT, Frames, hdr_files, name_frames, sequence_of
+from hdrboard_scoring.video.naming import (
+    FLAT,
+    by_frame,
+    by_sequence,
+    hdr_files,
+    name_frames,
+    sequence_of,
+    unmatched,
+)
 
 EXPOSURES_LIST = "exposures.txt"
 
@@ -36,14 +45,10 @@ class VideoInputs:
         self.sequences: dict[str, list[str]] = defaultdict(list)
         for id, sequence in self.scenes.items():
             self.sequences[sequence].append(id)
-        frames = Frames(self.ids)
-        self._pngs = frames.assign(pngs)
-        self.input_names = list(VIDEO_FRAMES) if self._pngs.keys() & self.scenes else []
-        self._exposures = defaultdict(list)
-        for member in members:
-            if member.base_name.lower() == EXPOSURES_LIST:
-                self._exposures[frames.sequence_key(member.folder.split("/"))].append(member)
-        self._key_of = frames.sequence_key
+        self._pngs = by_frame(pngs, self.ids)
+        lists = [member for member in members if member.base_name.lower() == EXPOSURES_LIST]
+        self._exposures = by_sequence(lists, self.sequences)
+        self.input_names = list(VIDEO_FRAMES) if self._pngs or lists else []
 
     def png(self, id: str) -> Member:
         return only_member(self._pngs.get(id, []), f"{id}.png")
@@ -56,8 +61,7 @@ class VideoInputs:
             return decode_frame(read_png_file(png, size), size)
 
     def exposures_file(self, sequence: str) -> Member:
-        files = self._exposures.get(self._key_of(sequence.split("/")), [])
-        return only_member(files, _exposures_name(sequence))
+        return only_member(self._exposures.get(sequence, []), _exposures_name(sequence))
 
     def gains(self, sequence: str) -> NDArray[np.float32]:
         """For each frame, the factor from linear light to its picture: 2 to the power of its EV."""
@@ -98,10 +102,21 @@ class VideoInputs:
         problems, sequence = Problems(), self.scenes[id]
         with problems.gathering(), blaming((png := self.png(id)).name):
             parse_png(read_png_file(png, size), depth=8, size=size)
+            self._require_plain_input(id, png)
         if id == self.sequences[sequence][0]:
             with problems.gathering():
                 self.gains(sequence)
         problems.raise_if_any()
+
+    def _require_plain_input(self, id: str, png: Member) -> None:
+        """Teams download the inputs, so a preview of the ground truth must not pass for one."""
+        stem, lists = id.rpartition("/")[2], self._exposures.get(self.scenes[id], [])
+        is_apart = any(each.folder != png.folder for each in lists)
+        if is_apart or id_key(png.base_name[:-4]) != id_key(stem):
+            raise BadFile(
+                f"may be a preview of the ground truth. If it is an input, name it {stem}.png and "
+                f"keep it beside {EXPOSURES_LIST}. Otherwise remove it."
+            )
 
     def input_files(self) -> Iterator[tuple[str, Member]]:
         """Under tidy names."""
@@ -120,10 +135,11 @@ class VideoSplit(VideoInputs):
                 "frames like walk/0000.exr, .hdr or .npy."
             )
         super().__init__(members, name_frames(files))
-        self._truths = Frames(self.ids).assign(files)
+        self._truths = by_frame(files, self.ids)
+        self._ambiguous = unmatched(files, self._truths)
 
     def truth_file(self, id: str) -> FrameFile:
-        namesakes = self._truths.get(id) or self._truths.get(None, [])
+        namesakes = self._truths.get(id) or self._ambiguous
         return FrameFile(id, only_member(namesakes, f"{id}.exr"))
 
     def truth(self, id: str) -> Pixels:

@@ -33,8 +33,12 @@ def runs_of(db: Session, challenge: Challenge) -> dict[Key, BaselineRun]:
 
 
 def key_of(board: Board, name: str) -> Key:
-    scoring = board.rules.scoring
-    return board.split.id, name, "" if scoring == Scoring.of() else json.dumps(asdict(scoring))
+    variant = _variant(board.rules.scoring)
+    return board.split.id, name, "" if variant == _variant(Scoring.of()) else variant
+
+
+def _variant(scoring: Scoring) -> str:
+    return json.dumps(asdict(scoring.only(sorted(scoring.metrics))))
 
 
 def scoring_of(run: BaselineRun) -> Scoring:
@@ -60,12 +64,18 @@ def reconcile(db: Session, challenge: Challenge, *, again: str | None = None) ->
         _, name, variant = key
         if split.truth_digest is None or missing_inputs(split, name):
             continue
-        run = runs.pop(key, None) or BaselineRun(split_id=split.id, name=name, variant=variant)
+        spare = (each for each in runs if each[:2] == key[:2] and each not in wanted)
+        run = runs.pop(key if key in runs else next(spare, key), None)
+        run = run or BaselineRun(split_id=split.id, name=name, variant=variant)
+        is_scored_alike, run.variant = run.variant == variant, variant
         inputs = [split.parts[part]["sha256"] for part in input_parts(BASELINES[name].inputs)]
         is_current = (run.truth_digest, run.input_digests) == (split.truth_digest, inputs)
         if name == again or not is_current or run.status in (Status.INVALID, Status.FAILED):
             run.truth_digest, run.input_digests = split.truth_digest, inputs
             _restart(db, challenge, run)
+            queued += 1
+        elif not is_scored_alike:
+            _score_anew(db, challenge, run)
             queued += 1
     for run in runs.values():
         jobs.cancel_where(db, Job.baseline_run_id == run.id)
@@ -89,13 +99,25 @@ def _restart(db: Session, challenge: Challenge, run: BaselineRun) -> None:
     )
 
 
+def _score_anew(db: Session, challenge: Challenge, run: BaselineRun) -> None:
+    """Its results still hold. If they are still being made, they get the new scoring anyway."""
+    scoring = (Job.baseline_run_id == run.id) & (Job.kind == JobKind.SCORE_BASELINE)
+    if jobs.cancel_where(db, scoring) or run.status is Status.SCORED:
+        _queue_scoring(db, challenge.id, run)
+
+
 def record_results(db: Session, job: Job, measured: Measured) -> None:
     run = db.get_one(BaselineRun, job.baseline_run_id)
-    run.status, run.readme, run.device = Status.QUEUED, measured["readme"], measured["device"]
+    run.readme, run.device = measured["readme"], measured["device"]
+    _queue_scoring(db, job.challenge_id, run)
+
+
+def _queue_scoring(db: Session, challenge_id: int, run: BaselineRun) -> None:
+    run.status, run.means = Status.QUEUED, None
     jobs.add(
         db,
         JobKind.SCORE_BASELINE,
-        job.challenge_id,
+        challenge_id,
         run.archive_key,
         baseline_run_id=run.id,
         queue=SLOW_QUEUE if any(each.is_slow for each in scoring_of(run).columns) else CPU_QUEUE,

@@ -1,14 +1,23 @@
 """What a challenge file may say, and the default of everything that it leaves out."""
 
 import re
+from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 from typing import Annotated, Any, Literal, Self, cast
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    model_validator,
+)
 
 from hdrboard_scoring.baselines import THREE_FRAMES, find_baseline
-from hdrboard_scoring.catalog import NTIRE_HDR, find_column, find_metric
+from hdrboard_scoring.catalog import NTIRE_HDR, Column, find_column, find_metric
 from hdrboard_scoring.protocols import find_protocol
 from hdrboard_server.challenges.rules import Rules
 from hdrboard_server.errors import Invalid
@@ -55,6 +64,17 @@ def _time(value: object) -> datetime:
     return moment
 
 
+AS_STORED = "as stored"
+"""A context of validation. A stored definition must open even if its metric's package is gone."""
+
+
+def _known(find: Callable[[str], Column]) -> AfterValidator:
+    def check(name: str, info: ValidationInfo) -> str:
+        return name if info.context == AS_STORED else find(name).name
+
+    return AfterValidator(check)
+
+
 def _listed(value: object) -> object:
     return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
 
@@ -66,8 +86,8 @@ Title = Annotated[Line, Field(min_length=1)]
 Markdown = Annotated[str, AfterValidator(_markdown)]
 Time = Annotated[datetime, BeforeValidator(_time)]
 BaselineName = Annotated[str, AfterValidator(lambda name: find_baseline(name).name)]
-MetricName = Annotated[str, AfterValidator(lambda name: find_metric(name).name)]
-ColumnName = Annotated[str, AfterValidator(lambda name: find_column(name).name)]
+MetricName = Annotated[str, _known(find_metric)]
+ColumnName = Annotated[str, _known(find_column)]
 Number = Annotated[float, Field(ge=-1e15, le=1e15)]
 Amount = Annotated[float, Field(ge=0, le=1e15)]
 Count = Annotated[int, Field(ge=0, le=1_000_000)]
@@ -138,12 +158,13 @@ class TrackDefinition(Titled):
     splits: Annotated[dict[Slug, Slug], Field(max_length=50)] = {}
 
     @model_validator(mode="after")
-    def _check_protocol(self) -> Self:
+    def _check_protocol(self, info: ValidationInfo) -> Self:
         protocol = find_protocol(self.protocol)
         self.inputs = self.inputs or cast(Any, list(protocol.default_inputs))
         if not set(self.inputs) <= set(protocol.inputs):
             raise ValueError(f"The inputs of {protocol.name} are {', '.join(protocol.inputs)}.")
-        Rules.of(self)
+        if info.context != AS_STORED:
+            Rules.of(self)
         return self
 
     @model_validator(mode="after")

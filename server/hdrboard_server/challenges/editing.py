@@ -10,15 +10,17 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
+from hdrboard_scoring.problems import InvalidInput
+from hdrboard_scoring.protocols import Scoring
 from hdrboard_server.accounts.service import find_user
 from hdrboard_server.baselines.runs import reconcile
 from hdrboard_server.challenges import file
 from hdrboard_server.challenges.definition import (
+    AS_STORED,
     ChallengeDefinition,
     PhaseDefinition,
     SplitDefinition,
     Titled,
-    TrackDefinition,
 )
 from hdrboard_server.challenges.rules import Rules
 from hdrboard_server.challenges.service import boards
@@ -61,9 +63,9 @@ def definition_of(challenge: Challenge) -> ChallengeDefinition:
             "splits": {
                 split.slug: SplitDefinition(training=split.training) for split in challenge.splits
             },
-            "tracks": [TrackDefinition.model_validate(track) for track in challenge.tracks],
             "phases": [phase_definition(phase) for phase in challenge.phases],
-        }
+        },
+        context=AS_STORED,
     )
 
 
@@ -108,7 +110,7 @@ def update(
         check()
         _protect_submissions(db, challenge, definition, data)
         before = file.dump(definition_of(challenge))
-        rules = {track.id: Rules.of(track) for track in challenge.tracks}
+        rules = {track.id: _earlier_rules(track) for track in challenge.tracks}
         changes = _apply(db, challenge, definition, data)
         if (after := file.dump(definition_of(challenge))) != before:
             changes.insert(0, f"Changed the settings:\n{_difference(before, after)}")
@@ -123,6 +125,14 @@ def update(
             db.rollback()  # not even the revision moves
     site.broker.wake()
     return changes
+
+
+def _earlier_rules(track: Track) -> Rules:
+    try:
+        return Rules.of(track)
+    except InvalidInput:  # a metric's package is gone, which this edit may be mending
+        plain = Scoring.of(track.protocol, None, track.crop, track.peak_luminance)
+        return Rules(plain, plain.columns[0], ())
 
 
 def _apply(

@@ -9,7 +9,16 @@ from sqlalchemy.orm import Session, joinedload
 
 from hdrboard_server.database import shared_now
 from hdrboard_server.jobs import fairness
-from hdrboard_server.models import ACTIVE, BaselineRun, Challenge, Job, JobState, Submission, Worker
+from hdrboard_server.models import (
+    ACTIVE,
+    BaselineRun,
+    Challenge,
+    Job,
+    JobKind,
+    JobState,
+    Submission,
+    Worker,
+)
 
 _FORGET_WORKERS_AFTER = timedelta(hours=1)
 _LISTED_JOBS = 50
@@ -79,3 +88,14 @@ def workers(db: Session, lease: timedelta) -> list[tuple[Worker, bool]]:
 
 def served_queues(db: Session, lease: timedelta) -> set[str]:
     return {queue for worker, answers in workers(db, lease) if answers for queue in worker.queues}
+
+
+def failed_measurements(db: Session, challenge: Challenge) -> Sequence[Submission]:
+    """Submissions whose last job was for slow metrics, and gave up."""
+    last = select(func.max(Job.id)).filter_by(challenge_id=challenge.id).group_by(Job.submission_id)
+    failed = select(Job.submission_id).where(
+        Job.kind == JobKind.MEASURE,
+        Job.state.in_([JobState.FAILED, JobState.INVALID]),
+        Job.id.in_(last),
+    )
+    return db.scalars(select(Submission).where(Submission.id.in_(failed)).limit(_LISTED_JOBS)).all()

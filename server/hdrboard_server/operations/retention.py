@@ -6,6 +6,7 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement, exists, func, select, update
 from sqlalchemy.orm import Session
 
+from hdrboard_scoring.problems import InvalidInput
 from hdrboard_server.challenges.service import Board, all_challenges, boards
 from hdrboard_server.clock import now
 from hdrboard_server.leaderboards.ordering import best_first
@@ -39,7 +40,10 @@ def remove_old_archives(site: Site, db: Session) -> None:
         old = Submission.created_at < now() - timedelta(days=days)
         every_board = [board for challenge in all_challenges(db) for board in boards(challenge)]
         for board in filter(_is_settled, every_board):
-            doomed = old & _is_dispensable(board)
+            try:
+                doomed = old & _is_dispensable(board)
+            except InvalidInput:  # without a metric's package, the board's entries are unknown
+                continue
             if db.scalar(select(Submission.id).where(doomed).limit(1)):
                 with changing(db, board.challenge.id):
                     db.execute(update(Submission).where(doomed).values(archive_deleted=True))

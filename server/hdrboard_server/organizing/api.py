@@ -111,7 +111,7 @@ def download_archive(db: Db, me: Me, submission: TheSubmission) -> Response:
 
 @router.post("/submissions/{submission_id}/retry", status_code=204)
 def score_again(site: ThisSite, db: Db, me: Me, submission: TheSubmission) -> None:
-    """For one that failed, or that was found invalid against the wrong split."""
+    """For one that failed, was found invalid against the wrong split, or lacks slow metrics."""
     service.retry(site, db, me, submission)
 
 

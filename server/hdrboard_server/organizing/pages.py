@@ -11,7 +11,7 @@ from hdrboard_server.jobs import monitoring
 from hdrboard_server.jobs.broker import CPU_QUEUE
 from hdrboard_server.models import Status, Team
 from hdrboard_server.organizing import audit, exports, overview, service
-from hdrboard_server.splits.service import exposed_phases
+from hdrboard_server.splits.service import warnings_about
 from hdrboard_server.submissions import views
 from hdrboard_server.teams import fact_sheets
 from hdrboard_server.viewer.api import warm_up
@@ -50,9 +50,10 @@ def status_page(render: Render, site: ThisSite, db: Db, challenge: MyChallenge) 
         submissions=overview.submission_counts(db, challenge),
         jobs=jobs,
         queue_length=queue_length,
+        unmeasured=monitoring.failed_measurements(db, challenge),
         workers=monitoring.workers(db, site.settings.lease),
         is_scoring=CPU_QUEUE in monitoring.served_queues(db, site.settings.lease),
-        warnings=exposed_phases(challenge),
+        warnings=warnings_about(challenge),
         tables=exports.TABLES,
     )
 

@@ -22,7 +22,7 @@ from hdrboard_server.models import (
 from hdrboard_server.organizing import audit
 from hdrboard_server.paging import Page, paged
 from hdrboard_server.site import Site
-from hdrboard_server.submissions.scoring import board_of, requeue
+from hdrboard_server.submissions.scoring import board_of, queue_slow_metrics, requeue
 from hdrboard_server.submissions.service import entry_of, require_archive
 from hdrboard_server.text import identity, one_line, paragraphs
 from hdrboard_server.visibility import organizes, require_organizer
@@ -93,10 +93,15 @@ def set_published(
 
 def retry(site: Site, db: Session, actor: User, submission: Submission) -> None:
     with audit.action(db, actor, submission.team.challenge, f"Retried submission {submission.id}"):
-        if submission.status not in (Status.FAILED, Status.INVALID):
-            raise Conflict("Only a failed or invalid submission can be scored again.")
+        board, this_one = board_of(submission), Submission.id == submission.id
         require_archive(submission)
-        requeue(db, board_of(submission), Submission.id == submission.id)
+        if submission.status in (Status.FAILED, Status.INVALID):
+            requeue(db, board, this_one)
+        elif not queue_slow_metrics(db, board, this_one):
+            raise Conflict(
+                "Only a failed or invalid submission can be scored again, or one whose slow "
+                "metrics failed."
+            )
     site.broker.wake()
 
 

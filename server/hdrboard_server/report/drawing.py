@@ -63,7 +63,7 @@ def to_figure(chart: Chart, format: Format) -> Figure:
         (point for point in points if point.label), key=lambda point: point.rank or _MOST_LABELS / 2
     )
     labels = [(_position(point), _label(point, format)) for point in named[:_MOST_LABELS]]
-    place_labels(axes, labels, [_position(point) for point in points])
+    place_labels(axes, labels)
     return figure
 
 
@@ -94,7 +94,7 @@ def _draw_scatter(axes: Axes, chart: Scatter) -> None:
         axes.set_xscale("log")
     axes.margins(0.14)
     if chart.x_scale == "log":
-        axes.xaxis.set_major_locator(ticker.LogLocator(subs=_log_ticks(*axes.get_xlim())))
+        axes.xaxis.set_major_locator(_log_ticks(*axes.get_xlim()))
         axes.xaxis.set_major_formatter(ticker.FuncFormatter(lambda value, _: _plain(value)))
         axes.xaxis.set_minor_formatter(ticker.NullFormatter())
     if chart.x_scale == "time":
@@ -114,12 +114,16 @@ def _draw_scatter(axes: Axes, chart: Scatter) -> None:
         )
 
 
-def _log_ticks(low: float, high: float) -> tuple[float, ...]:
-    return (1,) if high / low > 300 else (1, 2, 5) if high / low > 4 else (1, 1.5, 2, 3, 4, 5, 7)
+def _log_ticks(low: float, high: float) -> ticker.Locator:
+    if high / low < 8:
+        return ticker.MaxNLocator(6, steps=[1, 2, 5, 10])
+    return ticker.LogLocator(subs=(1,) if high / low > 300 else (1, 2, 5))
 
 
 def _plain(value: float) -> str:
-    return f"{value / 1e6:g}M" if value >= 1e6 else f"{value:g}"
+    if value >= 1e6:
+        return f"{value / 1e6:g}M"
+    return f"{value / 1e3:g}k" if value >= 1e4 else f"{value:g}"
 
 
 def _position(point: Point) -> tuple[float, float]:

@@ -1,8 +1,9 @@
-"""Places labels near their points, so that none covers another label or a point."""
+"""Places labels near their points, so that none covers another label, a point or a line."""
 
 import math
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox
 
@@ -14,13 +15,17 @@ _LEADER_FROM, _MARKER_RADIUS, _PADDING = 10, 3, 1
 _ANGLES = (0, 180, 90, 270, 35, 145, 325, 215, 65, 115, 295, 245, 15, 165, 345, 195)
 
 
-def place_labels(
-    axes: Axes, labels: Sequence[tuple[Position, str]], points: Sequence[Position]
-) -> None:
+def place_labels(axes: Axes, labels: Sequence[tuple[Position, str]]) -> None:
     """Earlier labels choose first. One for which there is no room is left out."""
     scale, frame = axes.figure.dpi / 72, axes.get_window_extent()
-    pixels = axes.transData.transform(points)
-    taken = [Bbox([each, each]).padded(_MARKER_RADIUS * scale) for each in pixels]
+    taken, lines = [], []
+    for line in axes.lines:
+        path = line.get_transform().transform_path(line.get_path())
+        if line.get_linestyle() == "None":
+            pixels = np.asarray(path.vertices)
+            taken += [Bbox([each, each]).padded(_MARKER_RADIUS * scale) for each in pixels]
+        else:
+            lines.append(path)
     for position, text in labels:
         label = axes.annotate(
             text, position, (0, 0), textcoords="offset points", ha="center", va="center", fontsize=8
@@ -29,7 +34,8 @@ def place_labels(
         for distance, x, y in _offsets(box.width / scale, box.height / scale):
             moved = box.translated(x * scale, y * scale)
             is_inside = frame.contains(moved.x0, moved.y0) and frame.contains(moved.x1, moved.y1)
-            if is_inside and not moved.count_overlaps(taken):
+            is_struck = any(line.intersects_bbox(moved, filled=False) for line in lines)
+            if is_inside and not is_struck and not moved.count_overlaps(taken):
                 label.set_position((x, y))
                 taken.append(moved)
                 if distance > _LEADER_FROM:

@@ -10,6 +10,8 @@ from sqlalchemy.orm import Session
 
 from hdrboard_server.analysis.uncertainty import estimate
 from hdrboard_server.database import take_time
+from hdrboard_server.errors import Conflict
+from hdrboard_server.jobs.monitoring import active_jobs
 from hdrboard_server.models import Challenge, User
 from hdrboard_server.organizing import audit
 from hdrboard_server.report import tables
@@ -20,17 +22,25 @@ from hdrboard_server.report.formats import WRITERS, latex_document
 from hdrboard_server.report.participation import count_participation
 from hdrboard_server.site import Site
 
+CAVEAT_FILE = "provisional.txt"
 Contents = dict[str, bytes | Chart]
 """By path. A chart is still to be drawn, in the format that its path ends in."""
 
 
 def gather(site: Site, db: Session, actor: User | None, challenge: Challenge) -> Contents:
-    audit.record_reading(db, actor, challenge, "Wrote the report")
+    audit.record_reading(db, actor, challenge, "Asked for the report")
     take_time(db.connection())
     standings, made = standings_of(db, challenge, with_hidden=True), {}
+    if waiting := sum(leaderboard.rescoring for _, leaderboard in standings):
+        raise Conflict(
+            f"{waiting} submission(s) wait to be rescored, so the report would lack their teams. "
+            "Try again once a worker has done that."
+        )
+    pending = active_jobs(db, challenge)[1]
+    caveat = f"Provisional: {pending} job(s) of scoring were still to finish." * bool(pending)
     for board, leaderboard in standings:
         if leaderboard.entries:
-            made[f"tables/{file_stem(board)}"] = tables.results_table(board, leaderboard)
+            made[f"tables/{file_stem(board)}"] = tables.results_table(board, leaderboard, caveat)
         for metric in board.rules.metrics:
             if (uncertainty := estimate(db, board, leaderboard, metric)).entries:
                 made[f"tables/{file_stem(board)}.uncertainty-{metric.name}"] = (
@@ -42,6 +52,7 @@ def gather(site: Site, db: Session, actor: User | None, challenge: Challenge) ->
     document = latex_document((f"{name}.tex" for name in made), (f"{name}.pdf" for name in charts))
     return {
         "report.tex": document.encode(),
+        **({CAVEAT_FILE: f"{caveat}\n".encode()} if caveat else {}),
         **{
             f"{name}.{suffix}": write(table).encode()
             for name, table in made.items()

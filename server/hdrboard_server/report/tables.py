@@ -32,7 +32,7 @@ class Table:
         return list(dict.fromkeys(cell.note for row in self.rows for cell in row if cell.note))
 
 
-def results_table(board: Board, leaderboard: Leaderboard) -> Table:
+def results_table(board: Board, leaderboard: Leaderboard, caveat: str) -> Table:
     """Ranked entries come first, then those without a rank, and then the baselines."""
     columns = [*leaderboard.metrics, *leaderboard.self_reported]
     entries = sorted(leaderboard.entries, key=lambda entry: (entry.reference, not entry.rank))
@@ -60,7 +60,7 @@ def results_table(board: Board, leaderboard: Leaderboard) -> Table:
         caption += f" Reported in {'; '.join(leaderboard.sources)}."
     headings = [each.label if each in leaderboard.metrics else each.heading for each in columns]
     return Table(
-        caption,
+        f"{caption} {caveat}".strip(),
         ["Team", "Username", *headings, "GPU", "Ensemble"],
         range(2, 2 + len(columns)),
         list(map(row, entries)),
@@ -119,11 +119,6 @@ def _number(column: Column, entry: BoardEntry) -> Cell:
     if (value := entry.value(column)) is None:
         return Cell("")
     text = column.format(value)
-    if (
-        column.decimals is None
-        and isinstance(value, float)
-        and value < 1000
-        and len(text.partition(".")[2]) < 2
-    ):
-        text = f"{value:.2f}"
+    if column.name == "runtime" and len(text.partition(".")[2]) < 2:
+        text = f"{value:,.2f}"
     return Cell(text, value, entry.ranks.get(column.name))

@@ -73,22 +73,35 @@ def _misfits(board: Board) -> Iterator[str]:
         yield f"The track {track.slug} cannot score the split {split.slug}. {refusal}"
 
 
-def exposed_phases(challenge: Challenge) -> list[str]:
+def warnings_about(challenge: Challenge) -> list[str]:
+    """What works as it is set up, but hardly as the organizers meant."""
+    warnings = _exposed_phases(challenge)
+    for board in boards(challenge):
+        try:
+            scoring = board.rules.scoring
+        except InvalidInput as refusal:  # a metric's package has been removed
+            warnings += refusal.problems
+        else:
+            if sizes := board.split.sizes.values():
+                warnings += scoring.cautions(*min(sizes, key=min))
+    return list(dict.fromkeys(warnings))
+
+
+def _exposed_phases(challenge: Challenge) -> list[str]:
     """A warning for each hidden phase whose scores teams can learn from a public one."""
     public = {
         board.split.truth_digest: board.phase
         for board in boards(challenge)
         if board.split.truth_digest and scores_are_public(board.phase)
     }
-    warnings = (
+    return [
         f"The hidden phase {board.phase.slug} has the same ground truth as the public phase "
         f"{public[digest].slug}, where teams can see their scores on it."
         for board in boards(challenge)
         if (digest := board.split.truth_digest)
         and digest in public
         and not scores_are_public(board.phase)
-    )
-    return list(dict.fromkeys(warnings))
+    ]
 
 
 def image_sizes(board: Board) -> dict[str, list[int]]:

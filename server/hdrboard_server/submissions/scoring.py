@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 from sqlalchemy import ColumnElement, Select, exists, func, or_, select, true, update
 from sqlalchemy.orm import Session
 
-from hdrboard_scoring.catalog import find_metric
+from hdrboard_scoring.catalog import SAME_AT_ANY_PEAK, find_metric
 from hdrboard_scoring.protocols import Scoring
 from hdrboard_scoring.sketches import pack
 from hdrboard_server.challenges.rules import Rules
@@ -65,7 +65,7 @@ def record_score(db: Session, job: Job, result: Result) -> None:
             sketch=pack(result["sketch"]),
         )
     )
-    _queue_slow_metrics(db, board_of(submission), Submission.id == submission.id)
+    queue_slow_metrics(db, board_of(submission), Submission.id == submission.id)
 
 
 def missing_metrics(submission: Submission) -> Scoring:
@@ -76,7 +76,8 @@ def missing_metrics(submission: Submission) -> Scoring:
 def record_slow_metrics(db: Session, job: Job, result: Result) -> None:
     submission = db.get_one(Submission, job.submission_id)
     score = db.scalars(select(Score).where(is_latest_score([submission.id]))).one()
-    submission.means = score.means = score.means | result["means"]
+    submission.means = (submission.means or {}) | result["means"]
+    score.means = score.means | result["means"]
     score.images = {id: each | result["images"][id] for id, each in score.images.items()}
 
 
@@ -102,14 +103,18 @@ def rescore_outdated(
         rules = board.rules
         before = (earlier or {}).get(board.track.id, rules)
         outdated = Submission.truth_digest != board.split.truth_digest
-        if before.scoring.only([]) != rules.scoring.only([]):
+        known = set(before.prompt_scoring.metrics)
+        if before.scoring.crop != rules.scoring.crop:
             outdated = true()
-        for name in set(rules.prompt_scoring.metrics) - set(before.prompt_scoring.metrics):
+        elif before.scoring.peak_luminance != rules.scoring.peak_luminance:
+            _keep_only(db, board, SAME_AT_ANY_PEAK)
+            known &= SAME_AT_ANY_PEAK
+        for name in set(rules.prompt_scoring.metrics) - known:
             outdated |= _lacks(name)
         count += requeue(db, board, in_play & outdated)
         if before.scoring != rules.scoring:  # a job under way measures the earlier columns
             jobs.cancel_where(db, (Job.kind == JobKind.MEASURE) & _is_for(board.holds(Submission)))
-        measured += _queue_slow_metrics(db, board, true())
+        measured += queue_slow_metrics(db, board, true())
     return [
         f"Queued {number} submission(s) for {purpose}"
         for number, purpose in ((count, "rescoring"), (measured, "further metrics"))
@@ -117,7 +122,8 @@ def rescore_outdated(
     ]
 
 
-def _queue_slow_metrics(db: Session, board: Board, condition: ColumnElement[bool]) -> int:
+def queue_slow_metrics(db: Session, board: Board, condition: ColumnElement[bool]) -> int:
+    """For those that lack any and have no job. Returns how many."""
     rules = board.rules
     if not (slow := set(rules.scoring.metrics) - set(rules.prompt_scoring.metrics)):
         return 0
@@ -139,6 +145,14 @@ def _queue_slow_metrics(db: Session, board: Board, condition: ColumnElement[bool
             is_bulk=True,
         )
     return len(rows)
+
+
+def _keep_only(db: Session, board: Board, metrics: set[str]) -> None:
+    scored = select(Submission).where(board.holds(Submission), Submission.means.is_not(None))
+    for submission in db.scalars(scored):
+        means = submission.means or {}
+        submission.means = {name: value for name, value in means.items() if name in metrics}
+    db.flush()
 
 
 def _lacks(metric: str) -> ColumnElement[bool]:

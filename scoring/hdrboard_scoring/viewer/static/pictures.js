@@ -34,7 +34,10 @@ async function loadPicture(contents, number, source, step, isHdr, signal) {
 /** The gain that brings a picture's midtones to middle grey. */
 function meter({ values }) {
   let sum = 0, count = 0;
-  for (let i = 1; i < values.length; i += 4 * 61, count++) sum += Math.sqrt(CODES[values[i]] / (1 + CODES[values[i]]));
+  for (let i = 0; i < values.length; i += 4 * 61, count++) {
+    const light = CODES[Math.max(values[i], values[i + 1], values[i + 2])];
+    sum += Math.sqrt(light / (1 + light));
+  }
   return 0.25 / Math.max((sum / count) ** 2, 1e-5);
 }
 
