@@ -1,4 +1,4 @@
-# Needs POSTGRES_PASSWORD and REDIS_PASSWORD in a .env file. See docs/production.md.
+# Needs POSTGRES_PASSWORD and REDIS_PASSWORD in a .env file. See docs/deployment.md.
 name: hdrboard
 
 x-hdrboard: &hdrboard

@@ -209,7 +209,7 @@ def test_extra_metrics_see_what_psnr_mu_sees(data, tmp_path):
 
 
 def test_the_manuals_own_metric_is_found_through_its_entry_point(video, tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs" / "video.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "scoring.md").read_text()
     source = re.search(r"```python\n(# hdr_mae\.py\n.*?)```", manual, re.DOTALL)[1]
     name, target = re.search(r'"hdrboard.metrics"]\n(\w+) = "(.*)"', manual).groups()
     package = {
