@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 from playwright.sync_api import sync_playwright
-from sqlalchemy import select
+from sqlalchemy import insert, select
 
 from benchmarks.cases import NTIRE, Case
 from benchmarks.harness import served, timed
@@ -25,31 +25,28 @@ def organizer_of(world):
     return boss
 
 
-def add_scores(world):
+def add_scores(world, count=IMAGES):
     random = np.random.default_rng(0)
+    job = {"kind": JobKind.SCORE, "queue": "cpu", "challenge_id": 1, "archive_key": ""}
+
+    def score(submission):
+        images = {
+            f"{n:04}": {key: random.normal(mean) for key, mean in submission.means.items()}
+            for n in range(count)
+        }
+        return {
+            **dict.fromkeys(("submission_id", "job_id"), submission.id),
+            "truth_digest": submission.truth_digest,
+            "scorer_version": "",
+            "means": submission.means,
+            "images": images,
+            "sketch": sketches.pack(random.normal(0, 0.02, sketches.SKETCH_SIZE)),
+        }
+
     with world.site.session.begin() as db:
-        for each in db.scalars(select(Submission)).all():
-            job = Job(
-                kind=JobKind.SCORE, queue="cpu", state=JobState.DONE, challenge_id=1, archive_key=""
-            )
-            db.add(job)
-            db.flush()
-            images = {
-                f"{n:04}": {key: random.normal(mean) for key, mean in each.means.items()}
-                for n in range(IMAGES)
-            }
-            sketch = sketches.pack(random.normal(0, 0.02, sketches.SKETCH_SIZE))
-            db.add(
-                Score(
-                    submission_id=each.id,
-                    job_id=job.id,
-                    truth_digest=each.truth_digest,
-                    scorer_version="",
-                    means=each.means,
-                    images=images,
-                    sketch=sketch,
-                )
-            )
+        scored = db.scalars(select(Submission)).all()
+        db.execute(insert(Job), [job | {"id": each.id, "state": JobState.DONE} for each in scored])
+        db.execute(insert(Score), list(map(score, scored)))
 
 
 def statistics():

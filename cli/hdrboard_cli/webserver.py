@@ -1,5 +1,6 @@
 """Runs uvicorn and its worker until Ctrl-C or SIGTERM."""
 
+import gc
 import signal
 import socket
 import threading
@@ -46,5 +47,6 @@ def run_server(
             server_header=False,
             timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
         )
+        gc.freeze()  # or each collection, as while a large board is built, walks every module
         threading.Thread(target=on_listening, args=(url,), daemon=True).start()
         uvicorn.Server(config).run([listener])

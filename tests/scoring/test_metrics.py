@@ -102,7 +102,7 @@ def test_prepared_truth_gives_the_very_same_scores(data, tmp_path):
     members = list_members(write_files(tmp_path / "results", data.test.files()))
     dataset = Dataset(data.test.path)
     evaluation = evaluate(members, prepare_truth(dataset, tmp_path), Scoring.of(), threads=3)
-    assert evaluation == evaluate(members, dataset, threads=1)
+    assert evaluation == evaluate(members, dataset, Scoring.of(), threads=1)
     assert evaluation.means == pytest.approx(data.test.expected(), abs=1e-9)
 
 

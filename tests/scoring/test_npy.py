@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from hdrboard_scoring import npy
 from hdrboard_scoring.dataset import Dataset
 from hdrboard_scoring.prepared import prepare_truth
 
@@ -18,6 +19,7 @@ def test_threads_never_spoil_each_others_headers(data, tmp_path):
     def read(depth):
         if depth:
             return read(depth - 1)
+        npy._parse_header.cache_clear()
         return dataset.exposures("0000")[1], prepared.truth("0001").image.codes
 
     def let_others_run(*_):

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hdrboard_server.leaderboards.ranking import ranks
+from tests.support.crowd import add_crowd
 from tests.support.data import zip_of
 from tests.support.world import CHALLENGE, DEV, FINAL, from_now
 
@@ -124,3 +125,12 @@ def test_a_submission_can_be_chosen_while_it_waits(world, data):
     assert [entry["submission"] for entry in world.boss.get(f"{FINAL}/leaderboard")["entries"]] == [
         first
     ]
+
+
+def test_a_long_board_comes_in_pages_that_each_hold_your_own_row(world, data):
+    add_crowd(world.site, "hdr", 520, 1)
+    (blue := world.team("blue")).scored(data.validation.zip(0.5))
+    first, second = (rows_of(blue.web.get(f"{DEV}/leaderboard?page={n}"))[1:] for n in (1, 2))
+    assert (len(first), len(second)) == (501, 21)
+    assert first[-1] == second[-1]
+    assert first[-1].startswith("521 Blue")

@@ -91,7 +91,7 @@ def claim_next(db: Session, queue: str, worker: str, lease: timedelta) -> Claim 
         Job.not_before.is_(None) | (Job.not_before <= shared_now(db)) | (Job.worker != worker)
     )
     while job := db.scalar(due.order_by(*fairness.ORDER).limit(1)):
-        with changing(db, job.challenge_id):
+        with changing(db, job.challenge_id, shows=False):
             if job.state is JobState.QUEUED:  # else another worker was quicker
                 _move(job, JobState.RUNNING)
                 job.attempt += 1

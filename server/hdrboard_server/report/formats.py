@@ -34,7 +34,7 @@ def as_latex(table: Table) -> str:
     def cell(each: Cell) -> str:
         text = latex_text(each.text) if each.text else "--"
         if each.note:
-            text += rf"\textsuperscript{{{_mark(table, each.note)}}}"
+            text += rf"\textsuperscript{{{table.notes[each.note]}}}"
         return text + (rf"\textsubscript{{({each.rank})}}" if each.rank else "")
 
     def line(cells: Iterable[str]) -> str:
@@ -45,8 +45,8 @@ def as_latex(table: Table) -> str:
     head = [r"\toprule", line(map(latex_text, table.headings)), r"\midrule"]
     body = [*(line(map(cell, row)) for row in table.rows), r"\bottomrule"]
     notes = [
-        rf"\par{{\footnotesize\textsuperscript{{{_mark(table, note)}}} {latex_text(note)}\par}}"
-        for note in table.notes
+        rf"\par{{\footnotesize\textsuperscript{{{mark}}} {latex_text(note)}\par}}"
+        for note, mark in table.notes.items()
     ]
     if len(table.rows) > _ROWS_ON_A_PAGE:
         lines = [
@@ -105,7 +105,7 @@ def latex_text(text: str) -> str:
 
 def as_markdown(table: Table) -> str:
     def cell(each: Cell) -> str:
-        mark = f"<sup>{_markdown_text(_mark(table, each.note))}</sup>" if each.note else ""
+        mark = f"<sup>{_markdown_text(table.notes[each.note])}</sup>" if each.note else ""
         return (_markdown_text(each.text) or "–") + mark + (f" ({each.rank})" if each.rank else "")
 
     rows = [
@@ -115,8 +115,8 @@ def as_markdown(table: Table) -> str:
     ]
     grid = "\n".join(f"| {' | '.join(row)} |" for row in rows)
     notes = [
-        f"<sup>{_markdown_text(_mark(table, note))}</sup> {_markdown_text(note)}"
-        for note in table.notes
+        f"<sup>{_markdown_text(mark)}</sup> {_markdown_text(note)}"
+        for note, mark in table.notes.items()
     ]
     return "\n\n".join([grid, *notes, _markdown_text(table.caption)]) + "\n"
 
@@ -141,10 +141,6 @@ WRITERS: dict[str, Callable[[Table], str]] = {
     "md": as_markdown,
     "csv": as_spreadsheet,
 }
-
-
-def _mark(table: Table, note: str) -> str:
-    return "*" if len(table.notes) == 1 else str(table.notes.index(note) + 1)
 
 
 def _markdown_text(text: str) -> str:

@@ -18,12 +18,12 @@ _ANGLES = (0, 180, 90, 270, 35, 145, 325, 215, 65, 115, 295, 245, 15, 165, 345, 
 def place_labels(axes: Axes, labels: Sequence[tuple[Position, str]]) -> None:
     """Earlier labels choose first. One for which there is no room is left out."""
     scale, frame = axes.figure.dpi / 72, axes.get_window_extent()
-    taken, lines = [], []
+    taken, lines = np.empty((0, 2, 2)), []  # each box is its lower and its upper corner
     for line in axes.lines:
         path = line.get_transform().transform_path(line.get_path())
         if line.get_linestyle() == "None":
-            pixels = np.asarray(path.vertices)
-            taken += [Bbox([each, each]).padded(_MARKER_RADIUS * scale) for each in pixels]
+            pixels, radius = np.asarray(path.vertices), _MARKER_RADIUS * scale
+            taken = np.concatenate([taken, np.stack([pixels - radius, pixels + radius], axis=1)])
         else:
             lines.append(path)
     for position, text in labels:
@@ -35,9 +35,10 @@ def place_labels(axes: Axes, labels: Sequence[tuple[Position, str]]) -> None:
             moved = box.translated(x * scale, y * scale)
             is_inside = frame.contains(moved.x0, moved.y0) and frame.contains(moved.x1, moved.y1)
             is_struck = any(line.intersects_bbox(moved, filled=False) for line in lines)
-            if is_inside and not is_struck and not moved.count_overlaps(taken):
+            covers = ((taken[:, 0] < moved.max) & (moved.min < taken[:, 1])).all(axis=1).any()
+            if is_inside and not is_struck and not covers:
                 label.set_position((x, y))
-                taken.append(moved)
+                taken = np.concatenate([taken, [moved.get_points()]])
                 if distance > _LEADER_FROM:
                     _draw_leader(axes, position, moved, scale)
                 break

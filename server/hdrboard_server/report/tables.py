@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from hdrboard_scoring.catalog import Column, Metric
 from hdrboard_server.analysis.uncertainty import Uncertainty
@@ -27,9 +28,11 @@ class Table:
     """The columns that are set flush right."""
     rows: list[list[Cell]] = field(default_factory=list)
 
-    @property
-    def notes(self) -> list[str]:
-        return list(dict.fromkeys(cell.note for row in self.rows for cell in row if cell.note))
+    @cached_property
+    def notes(self) -> dict[str, str]:
+        """Each footnote's text, and its mark."""
+        texts = dict.fromkeys(cell.note for row in self.rows for cell in row if cell.note)
+        return {text: str(n) if len(texts) > 1 else "*" for n, text in enumerate(texts, start=1)}
 
 
 def results_table(board: Board, leaderboard: Leaderboard, caveat: str) -> Table:

@@ -46,7 +46,7 @@ def accepting(
     archive = Archive(f"archives/{uuid4().hex}.zip", file.size, file.sha256, file_name)
     site.storage.keep(file.path, archive.key)
     try:
-        with changing(db, challenge_id):
+        with changing(db, challenge_id, shows=False):
             yield archive
     except Refusal:  # after any other error the commit may have happened, so the file stays
         site.storage.remove(archive.key)
