@@ -94,6 +94,8 @@ def main():
         print("| Name | Images | Naive | Engine | Ratio | Largest gap | Runtime |")
         print("|---|--:|--:|--:|--:|--:|--:|")
         for baseline in BASELINES.values():
+            if baseline.is_video:
+                continue
             if DEVICE.type == "cpu" and len(baseline.sizes) > 1:
                 continue  # in full size these are for a GPU: thousands of GMACs each
             row = compare(baseline, short if baseline.name == "hdrunet" else split, folder)

@@ -116,7 +116,7 @@ def train(
     data: Annotated[list[Path], Argument(help="A split, or HDR pictures and folders of them.")],
     output: Annotated[Path, Argument(help="The .safetensors file to write.")],
     validation: Annotated[
-        Path | None, Option(help="A split, whose PSNR-µ picks the weights to keep.")
+        Path | None, Option(help="A split, whose PSNR-µ (PSNR-T for video) picks the weights.")
     ] = None,
     size: Annotated[
         Size | None,
@@ -130,11 +130,18 @@ def train(
     batch: Annotated[int, Option(min=1, max=4096)] = Recipe.batch,
     patch: Annotated[int, Option(min=16, max=4096, help="The side of a patch.")] = Recipe.patch,
     learning_rate: float = Recipe.learning_rate,
-    loss: Annotated[str, Option(help="scores, l1, tanh-l1 or mu-law.")] = Recipe.loss,
+    loss: Annotated[str, Option(help="For stills: scores, l1, tanh-l1 or mu-law.")] = Recipe.loss,
     seed: Annotated[int, Option(min=0, max=2**63 - 1)] = Recipe.seed,
     every: Annotated[int, Option(min=1, help="Steps between checkpoints.")] = 500,
     start_from: Annotated[Path | None, Option(help="Weights to fine-tune.")] = None,
     credits: Annotated[str, Option(help="Whose data this is, to store with the weights.")] = "",
+    vgg: Annotated[
+        str | None,
+        Option(
+            metavar="FILE_OR_NAME",
+            help="VGG-19, for hdrvideo-gan's content and style losses. A name is Hugging Face's.",
+        ),
+    ] = None,
     stills: Stills = False,
     device: Device = None,
     half: Half = None,
@@ -144,10 +151,11 @@ def train(
     _check_output(output, ".safetensors")
     recipe = Recipe(steps, batch, patch, learning_rate, loss.lower(), seed)
     with needing_extra("baselines"):
-        from hdrboard_scoring.opening import open_stills
+        from hdrboard_scoring.opening import open_examples
         from hdrboard_worker.baselines import devices
         from hdrboard_worker.baselines.training.data import TrainingData
         from hdrboard_worker.baselines.training.run import Run
+        from hdrboard_worker.baselines.training.vgg import load_vgg
 
     chosen, found = devices.choose_device(device), TrainingData(data, all_stills=stills)
     run = Run(
@@ -157,18 +165,22 @@ def train(
         output,
         chosen,
         size=size,
-        validation=open_stills(validation) if validation else None,
+        validation=open_examples(validation) if validation else None,
         half=half,
         start_from=start_from,
         credits=credits,
+        vgg=None if vgg is None else load_vgg(vgg),
     )
     if run.step >= steps and output.exists():
         print(f"{run.checkpoint} is at step {run.step} already. Raise --steps to go on.")
         return
     if len(baseline.sizes) > 1:
         print(f"Training the {run.network.size} size of {baseline.name}.", flush=True)
+    if baseline.is_video and vgg is None:
+        print("Without --vgg, the content and style losses are left out.", flush=True)
     if run.step:
         print(f"Resuming from step {run.step}.", flush=True)
+    metric = "PSNR-T" if baseline.is_video else "PSNR-µ"
     # Beside the output, since the system's temporary folder may be in memory.
     with TemporaryDirectory(prefix=f"{output.name}.decoded-", dir=output.parent) as scratch:
         with progress_bar("Decoding") as progress:
@@ -179,9 +191,10 @@ def train(
             devices.explaining_memory("Lower --batch or --patch."),
         ):
             for report in run.train(source, every, progress):
-                score = f", PSNR-µ {format_decibels(report.psnr_mu)} dB" if report.psnr_mu else ""
+                stage = f" ({report.stage})" if report.stage else ""
+                score = f", {metric} {format_decibels(report.score)} dB" if report.score else ""
                 kept = ", kept" if report.is_kept else ""
-                print(f"Step {report.step}: loss {report.loss:.5f}{score}{kept}", flush=True)
+                print(f"Step {report.step}{stage}: loss {report.loss:.5f}{score}{kept}", flush=True)
     print(f"The weights are in {output}. Use them with `hdrboard baseline run --weights`.")
 
 

@@ -68,6 +68,8 @@ BASELINES = {
         _after("samsung", THREE_FRAMES, "Samsung: three encoders"),
         Baseline("video-rescale", VIDEO_FRAMES, "none", "Each frame over its exposure"),
         Baseline("video-merge", VIDEO_FRAMES, "none", "Classical: flow, merge, denoise"),
+        _after("hdrvideo-gan", VIDEO_FRAMES, "HDRVideo-GAN"),
+        _after("hdrvideo-gan-no-denoiser", VIDEO_FRAMES, "HDRVideo-GAN's ablation"),
     )
 }
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from hdrboard_scoring.baselines import Baseline
 from hdrboard_scoring.catalog import HDR_VIDEO, NTIRE, Parameters
 from hdrboard_scoring.dataset import INPUT_FILES, TRUTH_FILE, Dataset, SplitFiles
 from hdrboard_scoring.members import Member
@@ -39,8 +40,14 @@ def open_examples(path: Path) -> Dataset | VideoSplit:
     return VideoSplit(members, str(path)) if _is_video(members) else Dataset(path, members=members)
 
 
-def open_stills(path: Path) -> Dataset:
-    return Dataset(path, members=_one_split(path, with_truth=True))
+def require_kind(split: Dataset | VideoSplit, baseline: Baseline, role: str) -> None:
+    """Stills and video each have baselines of their own. `role` is what to call the split."""
+    if isinstance(split, VideoSplit) != baseline.is_video:
+        wanted, found = ("video", "stills") if baseline.is_video else ("stills", "video")
+        raise InvalidInput(
+            f"{baseline.name} takes {wanted}, but the {role} holds {found}. Give a split of "
+            f"{wanted}, or choose another baseline from `hdrboard baseline list`."
+        )
 
 
 def open_split(

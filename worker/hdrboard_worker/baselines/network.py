@@ -19,8 +19,8 @@ VIEW = 9
 """The channels of a view: the frame as captured, its tones, and their fine detail."""
 LDR, TONES, HDR = slice(0, 3), slice(3, 6), slice(3, 9)
 
-_BLUR_RADIUS = 2
-_DETAIL_GAIN = 16  # brings noise and fine detail to about unit size
+BLUR_RADIUS = 2
+DETAIL_GAIN = 16  # brings noise and fine detail to about unit size
 _TONE_GAIN = 8  # and this the corrections that are needed
 
 
@@ -50,8 +50,8 @@ class Shapes(NamedTuple):
     full: Shape
 
 
-class Network(Method):
-    """A subclass gives its `shapes`, and writes `make_layers` and `restore`."""
+class SizedMethod(Method):
+    """A subclass gives its `shapes`, and writes `make_layers`."""
 
     shapes: ClassVar[Shapes]
     halvings = 0
@@ -64,11 +64,15 @@ class Network(Method):
         self.stride = self.shape.fold << self.halvings
         self.floats_per_pixel = self.shape.floats_per_pixel
         self.make_layers(self.shape)
-        reach = self.shape.fold * (reach_of(*self.children()) + 1) + _BLUR_RADIUS
+        reach = self.shape.fold * (reach_of(*self.children()) + 1) + BLUR_RADIUS
         self.reach = reach + -reach % self.stride
 
     def make_layers(self, shape: Shape) -> None:
         raise NotImplementedError
+
+
+class Network(SizedMethod):
+    """For stills. A subclass also writes `restore`."""
 
     def restore(self, views: Views, start: Tensor) -> Tensor:
         """Improves `start`, the medium frame's blurred tones, from a view of each frame."""
@@ -76,9 +80,14 @@ class Network(Method):
 
     def forward(self, frames: Tensor, gains: Tensor) -> Tensor:
         tones = to_tones(frames, gains)
-        blurred = box_blur(tones, _BLUR_RADIUS)
-        detail = tones - blurred
-        views = torch.cat([2 * frames - 1, 4 * tones - 1, _DETAIL_GAIN * detail], 2).unbind(1)
+        blurred, detail = blur_and_detail(tones)
+        views = torch.cat([2 * frames - 1, 4 * tones - 1, detail], 2).unbind(1)
         # Putting detail back is learned sooner than cancelling noise.
         start = _TONE_GAIN * blurred[:, len(views) // 2]
         return from_tones(self.restore(views, start) / _TONE_GAIN)
+
+
+def blur_and_detail(pictures: Tensor) -> tuple[Tensor, Tensor]:
+    """The detail is what blurring takes away, times `DETAIL_GAIN`."""
+    blurred = box_blur(pictures, BLUR_RADIUS)
+    return blurred, DETAIL_GAIN * (pictures - blurred)

@@ -15,6 +15,7 @@ from hdrboard_worker.baselines.methods.compact import Compact
 from hdrboard_worker.baselines.methods.cvrg import Cvrg
 from hdrboard_worker.baselines.methods.denoise import Denoise
 from hdrboard_worker.baselines.methods.hdrunet import HdrUNet
+from hdrboard_worker.baselines.methods.hdrvideo_gan import HdrVideoGan, HdrVideoGanNoDenoiser
 from hdrboard_worker.baselines.methods.merge import Merge
 from hdrboard_worker.baselines.methods.no_processing import NoProcessing
 from hdrboard_worker.baselines.methods.noahtcv_multi import NoahTcvMulti
@@ -45,6 +46,8 @@ METHODS: dict[str, Callable[..., Method]] = {
     "samsung": Samsung,
     "video-rescale": VideoRescale,
     "video-merge": VideoMerge,
+    "hdrvideo-gan": HdrVideoGan,
+    "hdrvideo-gan-no-denoiser": HdrVideoGanNoDenoiser,
 }
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("weights")

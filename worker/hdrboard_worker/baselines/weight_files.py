@@ -30,14 +30,10 @@ def save_weights(
 def load_weights(candidates: Iterable[Method], baseline: Baseline, path: Path) -> Method:
     """The first of `candidates` that the tensors fit. So a plain state dict tells its size too."""
     with blaming(str(path)):
-        if not path.is_file():
-            raise BadFile("does not exist. Check the path.")
-        tensors, near_misses = _read_tensors(path), []
-        if not all(tensor.isfinite().all() for tensor in tensors.values()):
-            raise BadFile("holds NaN or infinite weights, as after training that diverged.")
+        tensors, near_misses = read_tensors(path), []
         for method in candidates:
             found = {method.own_name(key.removeprefix("module.")): tensors[key] for key in tensors}
-            if not (misfits := _misfits(method.state_dict(), found)):
+            if not (misfits := misfits_between(method.state_dict(), found)):
                 method.load_state_dict(found)
                 return method
             near_misses.append(misfits)
@@ -48,12 +44,21 @@ def load_weights(candidates: Iterable[Method], baseline: Baseline, path: Path) -
         )
 
 
-def _misfits(wanted: Mapping[str, Tensor], found: Mapping[str, Tensor]) -> set[str]:
+def misfits_between(wanted: Mapping[str, Tensor], found: Mapping[str, Tensor]) -> set[str]:
     misshapen = {key for key in wanted.keys() & found if wanted[key].shape != found[key].shape}
     return misshapen | (wanted.keys() ^ found.keys())
 
 
-def _read_tensors(path: Path) -> dict[str, Tensor]:
+def read_tensors(path: Path) -> dict[str, Tensor]:
+    if not path.is_file():
+        raise BadFile("does not exist. Check the path.")
+    tensors = _decode(path)
+    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+        raise BadFile("holds NaN or infinite weights, as after training that diverged.")
+    return tensors
+
+
+def _decode(path: Path) -> dict[str, Tensor]:
     with path.open("rb") as file:
         is_safetensors = file.read(9).endswith(b"{")  # a length of 8 bytes, then JSON
     try:

@@ -71,3 +71,21 @@ class PyramidFlow(nn.Module):
         for step, features in zip(reversed(self.steps), reversed(pyramid), strict=True):
             flow = 2 * enlarge(step(*features.chunk(2), flow))
         return flow
+
+
+class FlowRegularization(nn.Module):
+    """LiteFlowNet's (Hui et al., 2018): a mean of the flow around each pixel, with learned weights.
+
+    These follow the picture and how badly it matches, so they can keep the edges of moving things.
+    """
+
+    def __init__(self, channels: int, width: int) -> None:
+        super().__init__()
+        self.weigh = chain(conv(2 * channels, width), Steering(width, 9))
+
+    def forward(self, fixed: Tensor, moving: Tensor, flow: Tensor) -> Tensor:
+        weights = self.weigh(torch.cat([fixed, warp(moving, flow) - fixed], 1)).to(flow.dtype)
+        around = functional.unfold(functional.pad(flow, [1] * 4, mode="replicate"), 3)
+        neighbours = around.view(len(flow), 2, *weights.shape[1:])
+        smoothed: Tensor = (neighbours * weights.softmax(1)[:, None]).sum(2)
+        return smoothed

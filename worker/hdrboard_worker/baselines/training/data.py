@@ -7,11 +7,19 @@ from pathlib import Path
 import torch
 
 from hdrboard_scoring.baselines import Baseline
-from hdrboard_scoring.opening import holds_split, open_stills
+from hdrboard_scoring.dataset import Dataset
+from hdrboard_scoring.members import Member
+from hdrboard_scoring.opening import holds_split, open_examples, require_kind
 from hdrboard_scoring.parallel import Progress
 from hdrboard_scoring.problems import InvalidInput, printable
+from hdrboard_scoring.video.split import VideoSplit
 from hdrboard_synthesis.footage import find_scenes
-from hdrboard_worker.baselines.training.sources import FootageSource, Source, SplitSource
+from hdrboard_worker.baselines.training.sources import (
+    FootageSource,
+    Source,
+    SplitSource,
+    VideoSource,
+)
 
 
 class TrainingData:
@@ -30,13 +38,16 @@ class TrainingData:
                 f"{printable(str(splits[0]))}: is a split. Give it alone, or the zips' folder."
             )
         else:
-            self._dataset = dataset = open_stills(paths[0])
+            self._dataset = dataset = open_examples(paths[0])
             self.description = [f"{paths[0].resolve().name}: {len(dataset.ids)} examples"]
-            sizes = [
-                dataset.file(id, kind).size for id in dataset.ids for kind in sorted(dataset.kinds)
-            ]
+            sizes = [file.size for file in _files(dataset)]
         # Compressed files change their size with their content, and this reads none of them.
         self.fingerprint = hashlib.sha256(repr(sizes).encode()).hexdigest()
+
+    def require_fit(self, baseline: Baseline) -> None:
+        """Footage suits every baseline, but a split only those of its kind."""
+        if self._dataset is not None:
+            require_kind(self._dataset, baseline, "training split")
 
     def decode(
         self,
@@ -48,7 +59,16 @@ class TrainingData:
         patch: int,
     ) -> Source:
         if self._dataset is None:  # its motion is mostly small, like that which alignment leaves
-            return FootageSource(self._scenes, len(baseline.inputs), scratch, progress)
+            return FootageSource(self._scenes, baseline, scratch, progress)
+        if isinstance(self._dataset, VideoSplit):
+            return VideoSource(self._dataset, scratch, progress, patch=patch)
         return SplitSource(
             self._dataset, baseline.inputs, scratch, progress, align_on=align_on, patch=patch
         )
+
+
+def _files(split: Dataset | VideoSplit) -> list[Member]:
+    if isinstance(split, VideoSplit):
+        truths = [split.truth_file(id).file for id in split.ids]
+        return truths + [file for _, file in split.input_files()]
+    return [split.file(id, kind) for id in split.ids for kind in sorted(split.kinds)]

@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 
 from hdrboard_scoring.catalog import NTIRE
+from hdrboard_scoring.pairs import MU
+from hdrboard_synthesis.sequences import GAMMA
 
 
 def l1(result: Tensor, truth: Tensor, knee: Tensor) -> Tensor:
@@ -26,8 +28,8 @@ def mu_law(result: Tensor, truth: Tensor, knee: Tensor) -> Tensor:
 def scores(result: Tensor, truth: Tensor, knee: Tensor) -> Tensor:
     """The root-mean-square errors behind PSNR-µ and, with less weight, PSNR."""
     peak = torch.maximum(truth.amax((1, 2, 3), keepdim=True), knee ** (1 / NTIRE.gamma))
-    toned = _root_mean_square(tone_map(result, knee) - tone_map(truth, knee))
-    return toned + 0.15 * _root_mean_square((result - truth) / peak)
+    toned = root_mean_square(tone_map(result, knee) - tone_map(truth, knee))
+    return toned + 0.15 * root_mean_square((result - truth) / peak)
 
 
 LOSSES: dict[str, Callable[[Tensor, Tensor, Tensor], Tensor]] = {
@@ -43,6 +45,12 @@ def tone_map(image: Tensor, knee: Tensor) -> Tensor:
     return torch.log1p(NTIRE.mu * torch.tanh(linear / knee)) / math.log1p(NTIRE.mu)
 
 
-def _root_mean_square(errors: Tensor) -> Tensor:
+def tone_map_video(frames: Tensor) -> Tensor:
+    """The curve of PSNR-T. It is mirrored below 0, so that results there are pulled back."""
+    linear = torch.exp(GAMMA * frames.abs().clamp(min=1e-6).log())
+    return frames.sign() * torch.log1p(MU * linear) / math.log1p(MU)
+
+
+def root_mean_square(errors: Tensor) -> Tensor:
     """Taken per image, as the scores are."""
     return (errors.square().mean((1, 2, 3)) + 1e-10).sqrt().mean()

@@ -19,6 +19,8 @@ class Muon(torch.optim.Optimizer):
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
             for kernel in group["params"]:
+                if kernel.grad is None:  # frozen, or not yet in training
+                    continue
                 velocity = self.state[kernel].setdefault("velocity", torch.zeros_like(kernel))
                 velocity.lerp_(kernel.grad, 1 - _MOMENTUM)
                 direction = kernel.grad.lerp(velocity, _MOMENTUM).flatten(1)

@@ -16,17 +16,21 @@ from hdrboard_scoring.packing import replacing
 from hdrboard_scoring.parallel import Progress, default_threads
 from hdrboard_scoring.problems import InvalidInput, printable
 from hdrboard_scoring.version import __version__
+from hdrboard_scoring.video.split import VideoSplit
 from hdrboard_worker.baselines import devices
 from hdrboard_worker.baselines.engine import Engine
 from hdrboard_worker.baselines.method import Method
+from hdrboard_worker.baselines.methods.hdrvideo_gan import HdrVideoGanNoDenoiser
 from hdrboard_worker.baselines.registry import load_method, new_method
 from hdrboard_worker.baselines.training.batches import Batches
 from hdrboard_worker.baselines.training.data import TrainingData
+from hdrboard_worker.baselines.training.gan import GanTrainer
 from hdrboard_worker.baselines.training.losses import LOSSES
 from hdrboard_worker.baselines.training.recipe import Recipe
 from hdrboard_worker.baselines.training.sources import Source
 from hdrboard_worker.baselines.training.trainer import Trainer
 from hdrboard_worker.baselines.training.validation import Validation
+from hdrboard_worker.baselines.training.vgg import Vgg
 from hdrboard_worker.baselines.weight_files import save_weights
 
 _REMEDY = "Remove it, or give the weights another name."
@@ -36,8 +40,9 @@ _REMEDY = "Remove it, or give the weights another name."
 class Report:
     step: int
     loss: float
-    psnr_mu: float | None
-    """On the validation split, if there is one."""
+    stage: str
+    score: float | None
+    """On the validation split, if there is one: PSNR-µ, or PSNR-T for video."""
     is_kept: bool
 
 
@@ -53,33 +58,40 @@ class Run:
         device: torch.device,
         *,
         size: Size | None = None,
-        validation: Dataset | None = None,
+        validation: Dataset | VideoSplit | None = None,
         half: bool | None = None,
         start_from: Path | None = None,
         credits: str = "",
+        vgg: Vgg | None = None,
     ) -> None:
         """`size` is by default the checkpoint's, that of `start_from`, or what suits the device."""
-        _check_trainable(baseline, recipe)
+        _check_trainable(baseline, recipe, vgg)
+        data.require_fit(baseline)
         self.checkpoint = output.with_name(f"{output.name}.checkpoint")
         state = _read_checkpoint(self.checkpoint) if self.checkpoint.exists() else None
         if state is None and output.exists():
             raise InvalidInput(f"{printable(str(output))}: exists already. Give a new name.")
+        torch.manual_seed(recipe.seed)
         if state is None and start_from:
             self.network = _trained_network(baseline, start_from, size)
         else:
-            torch.manual_seed(recipe.seed)
             self.network = new_method(baseline, size or _default_size(baseline, device, state))
         if recipe.patch % self.network.stride:
             raise InvalidInput(f"The patch size must be a multiple of {self.network.stride}.")
         self._baseline, self._recipe, self._output, self._device = baseline, recipe, output, device
         self._half = device.type == "cuda" if half is None else half
-        self._trainer = Trainer(self.network, recipe, device, self._half)
-        self._validation = validation and Validation(validation, baseline.inputs)
+        self._trainer = (
+            GanTrainer(self.network, recipe, device, self._half, vgg)
+            if isinstance(self.network, HdrVideoGanNoDenoiser)
+            else Trainer(self.network, recipe, device, self._half)
+        )
+        self._validation = validation and Validation(validation, baseline)
         self._identity = {
             "baseline": baseline.name,
             "size": self.network.size,
             **asdict(recipe),
             "data": data.fingerprint,
+            "VGG-19": vgg and vgg.fingerprint,
         }
         del self._identity["steps"]  # a run may be made longer
         self._record = {
@@ -121,16 +133,17 @@ class Run:
         score, is_kept = None, True
         if self._validation:
             images = self._validation.fingerprint
-            score = self._validation.psnr_mu(Engine(self.network, self._device, half=self._half))
+            score = self._validation.score(Engine(self.network, self._device, half=self._half))
             if is_kept := score > self._best.get(images, -math.inf) or not self._output.exists():
                 self._best = {images: score}
         if is_kept:
             precision = "mixed" if self._half else "full"
+            metric = "psnr_t" if self._baseline.is_video else "psnr_mu"
             record = self._record | {
                 "size": self.network.size,
-                "recipe": asdict(self._recipe),
+                **self._trainer.describe(),
                 "step": self.step,
-                "validation_psnr_mu": score,
+                f"validation_{metric}": score,
                 "trained_with": f"hdrboard {__version__}, torch {torch.__version__}, "
                 f"{devices.describe(self._device)}, {precision} precision",
             }
@@ -143,7 +156,7 @@ class Run:
         }
         with replacing(self.checkpoint) as partial:
             torch.save(state | {"trainer": self._trainer.state_dict()}, partial)
-        return Report(self.step, self._loss, score, is_kept)
+        return Report(self.step, self._loss, self._trainer.stage, score, is_kept)
 
     def _resume(self, state: dict[str, Any]) -> None:
         changed = [key for key, now in self._identity.items() if state["identity"].get(key) != now]
@@ -162,9 +175,13 @@ class Run:
         self._trainer.load_state_dict(state["trainer"])
 
 
-def _check_trainable(baseline: Baseline, recipe: Recipe) -> None:
+def _check_trainable(baseline: Baseline, recipe: Recipe, vgg: Vgg | None) -> None:
     if baseline.weights == "none":
         raise InvalidInput(f"{baseline.name} is not a network, so it has nothing to learn.")
+    if baseline.is_video and recipe.loss != Recipe.loss:
+        raise InvalidInput(f"{baseline.name} has its paper's losses. Leave out --loss.")
+    if vgg and not baseline.is_video:
+        raise InvalidInput(f"{baseline.name} has no loss that needs VGG-19. Leave out --vgg.")
     if recipe.loss not in LOSSES:
         raise InvalidInput(f"The losses are {', '.join(LOSSES)}, not {printable(recipe.loss)}.")
 

@@ -1,5 +1,6 @@
 """One optimization step, and the state that a run needs to resume."""
 
+from dataclasses import asdict
 from typing import Any
 
 import torch
@@ -31,14 +32,11 @@ class Trainer:
     def learn(self, batch: list[Tensor]) -> float:
         """Take a step, and return the loss before it."""
         self.network.train()
-        frames, gains, truths, knees = (each.to(self._device, non_blocking=True) for each in batch)
-        with torch.autocast(self._device.type, torch.float16, enabled=self._half):
-            results = self.network(frames, gains)
-        loss = LOSSES[self._recipe.loss](results.float(), truths, knees)
+        loss = self._loss(*(each.to(self._device, non_blocking=True) for each in batch))
         self.network.zero_grad()
         self._scaler.scale(loss).backward()  # type: ignore[no-untyped-call]
         for optimizer in (self._muon, self._adam):
-            optimizer.param_groups[0]["lr"] = self._recipe.learning_rate_at(self.step)
+            optimizer.param_groups[0]["lr"] = self._learning_rate()
             self._scaler.unscale_(optimizer)
         norm = nn.utils.clip_grad_norm_(self.network.parameters(), _GRADIENT_LIMIT)
         if norm.isfinite():  # in half precision it overflows now and then, and the scale adapts
@@ -48,6 +46,15 @@ class Trainer:
         self.step += 1
         return loss.item()
 
+    @property
+    def stage(self) -> str:
+        """That of the latest step, where training has several."""
+        return ""
+
+    def describe(self) -> dict[str, object]:
+        """For the metadata of the weights."""
+        return {"recipe": asdict(self._recipe)}
+
     def state_dict(self) -> dict[str, Any]:
         return {"step": self.step} | {name: part.state_dict() for name, part in self._parts()}
 
@@ -56,6 +63,17 @@ class Trainer:
         for name, part in self._parts():
             if state[name]:  # a scaler has no state in full precision
                 part.load_state_dict(state[name])
+
+    def _loss(self, frames: Tensor, gains: Tensor, truths: Tensor, knees: Tensor) -> Tensor:
+        with self._precision():
+            results = self.network(frames, gains)
+        return LOSSES[self._recipe.loss](results.float(), truths, knees)
+
+    def _learning_rate(self) -> float:
+        return self._recipe.learning_rate_at(self.step)
+
+    def _precision(self) -> torch.autocast:
+        return torch.autocast(self._device.type, torch.float16, enabled=self._half)
 
     def _parts(self) -> list[tuple[str, Any]]:
         return [
