@@ -1,10 +1,12 @@
 """The registry's methods, and something to run them on."""
 
+import json
 from functools import cache
 
 import numpy as np
 import pytest
 import torch
+from safetensors import safe_open
 
 from hdrboard_scoring.baselines import BASELINES, THREE_FRAMES
 from hdrboard_scoring.dataset import Bracket
@@ -13,6 +15,7 @@ from hdrboard_synthesis.procedural import harbour
 from hdrboard_worker.baselines.registry import load_method, new_method
 
 CPU = torch.device("cpu")
+SMALL = ("--patch", 16, "--batch", 2)
 NETWORKS = [baseline for baseline in BASELINES.values() if baseline.weights != "none"]
 
 every_baseline = pytest.mark.parametrize("baseline", BASELINES.values(), ids=BASELINES)
@@ -35,6 +38,11 @@ def untrained(baseline, size=None):
 
 def ready(baseline):
     return untrained(baseline) if baseline.weights == "required" else load_method(baseline)
+
+
+def metadata(path):
+    with safe_open(path, "pt") as file:
+        return {key: json.loads(text) for key, text in file.metadata().items() if key != "baseline"}
 
 
 def example(baseline, height, width):

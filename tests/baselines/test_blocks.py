@@ -11,7 +11,7 @@ from hdrboard_worker.baselines.blocks.attention import (
 )
 from hdrboard_worker.baselines.blocks.deformable import DeformableConv
 from hdrboard_worker.baselines.blocks.filters import box_blur
-from hdrboard_worker.baselines.blocks.flow import PyramidFlow, cost_volume
+from hdrboard_worker.baselines.blocks.flow import FlowRegularization, PyramidFlow, cost_volume
 from hdrboard_worker.baselines.blocks.masked import MaskedConvs
 from hdrboard_worker.baselines.blocks.warping import Steering, warp
 
@@ -87,3 +87,13 @@ def test_masked_convolutions_ignore_what_is_not_valid():
     validity = (torch.rand(1, 1, 8, 8) < 0.5).float()
     assert torch.equal(layers(features + 9 * (1 - validity), validity), layers(features, validity))
     assert not torch.equal(layers(features + validity, validity), layers(features, validity))
+
+
+@torch.no_grad()
+def test_regularizing_keeps_an_even_flow_and_spreads_an_outlier():
+    flow = torch.tensor([2.0, -1]).view(1, 2, 1, 1).repeat(1, 1, 9, 9)
+    flow[0, 0, 4, 4] = 11
+    smoothed = FlowRegularization(3, 8)(*torch.rand(2, 1, 3, 9, 9), flow)
+    assert smoothed[0, 0, 3:6, 3:6].flatten().tolist() == pytest.approx([3] * 9, abs=0.3)
+    smoothed[0, 0, 3:6, 3:6] = flow[0, 0, 3:6, 3:6]
+    torch.testing.assert_close(smoothed, flow)

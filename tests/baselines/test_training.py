@@ -5,7 +5,6 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from safetensors import safe_open
 from safetensors.torch import load_file
 
 from hdrboard_scoring import InvalidInput, read_submission, score_arrays, score_submission
@@ -21,15 +20,9 @@ from hdrboard_worker.baselines.training.losses import LOSSES, tone_map
 from hdrboard_worker.baselines.training.recipe import Recipe
 from hdrboard_worker.baselines.training.run import Run
 from hdrboard_worker.baselines.training.sources import SplitSource
+from tests.baselines.samples import SMALL, metadata
 from tests.support.command import run
 from tests.support.footage import picture, write_stills, write_video
-
-SMALL = ("--patch", 16, "--batch", 2)
-
-
-def metadata(path):
-    with safe_open(path, "pt") as file:
-        return {key: json.loads(text) for key, text in file.metadata().items() if key != "baseline"}
 
 
 def test_training_learns_and_keeps_the_weights_that_score_best(data, tmp_path):

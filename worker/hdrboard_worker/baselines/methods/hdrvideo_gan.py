@@ -99,7 +99,9 @@ class HdrVideoGanNoDenoiser(SizedMethod):
     def generate(self, pair: Tensor, gains: Tensor) -> Generated:
         scales = encoded_gains(gains)
         flow = self._estimate_flow(pair, scales)
-        aligned = torch.stack([warp(pair[:, 0], flow), pair[:, 1]], 1)
+        # These pixels reach the result, and single precision rounds positions anew in each tile.
+        before = warp(pair[:, 0].double(), flow.double()).to(pair.dtype)
+        aligned = torch.stack([before, pair[:, 1]], 1)
         return Generated(self.generator(aligned, scales), flow)
 
     def _estimate_flow(self, pair: Tensor, scales: Tensor) -> Tensor:
