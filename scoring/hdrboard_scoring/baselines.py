@@ -48,7 +48,7 @@ BASELINES = {
         Baseline("denoise", ONE_FRAME, "none", "Classical: a bilateral filter and wavelets"),
         Baseline("merge", THREE_FRAMES, "none", "Classical: align, reject ghosts, merge, denoise"),
         Baseline("compact-single", ONE_FRAME, "shipped", "A small U-Net"),
-        Baseline("compact-multi", THREE_FRAMES, "shipped", "A small U-Net on aligned frames"),
+        Baseline("compact-multi", THREE_FRAMES, "shipped", "Alignment, then a small U-Net"),
         Baseline(
             "hdrunet",
             ONE_FRAME,
@@ -58,16 +58,18 @@ BASELINES = {
         ),
         _after("noahtcv-single", ONE_FRAME, "NOAHTCV: three stages"),
         _after("ca-rdn", ONE_FRAME, "BOE-IOT-AIBD: three RDNs"),
-        _after("cet-cvlab", ONE_FRAME, "CET-CVLAB: dilated blocks"),
+        _after("cet-cvlab", ONE_FRAME, "CET-CVLAB: dilations"),
         _after("cvrg", ONE_FRAME, "CVRG: two dense stages"),
         _after("ahdrnet", THREE_FRAMES, "AHDRNet: attention"),
-        _after("adnet", THREE_FRAMES, "MegHDR: deformable alignment"),
-        _after("superartifacts", THREE_FRAMES, "SuperArtifacts: three scales"),
+        _after("adnet", THREE_FRAMES, "MegHDR: deformable conv"),
+        _after("superartifacts", THREE_FRAMES, "SuperArtifacts: 3 scales"),
         _after("noahtcv-multi", THREE_FRAMES, "NOAHTCV: optical flow"),
         _after("zju231", THREE_FRAMES, "ZJU231: ghost reduction"),
         _after("samsung", THREE_FRAMES, "Samsung: three encoders"),
         Baseline("video-rescale", VIDEO_FRAMES, "none", "Each frame over its exposure"),
         Baseline("video-merge", VIDEO_FRAMES, "none", "Classical: flow, merge, denoise"),
+        _after("hdrvideo-gan", VIDEO_FRAMES, "HDRVideo-GAN"),
+        _after("hdrvideo-gan-no-denoiser", VIDEO_FRAMES, "HDRVideo-GAN's ablation"),
     )
 }
 
