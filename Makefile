@@ -10,7 +10,7 @@ demo: $(VENV)/.demo
 	$(BIN)/hdrboard demo --port $(PORT)
 
 test: $(VENV)/.dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 # Needs postgres, redis-server, weed (SeaweedFS), nginx, and docker compose without its engine.
 test-production: $(VENV)/.dev
@@ -24,11 +24,13 @@ lint: $(VENV)/.dev
 
 benchmark: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.scoring
+	$(BIN)/python -m benchmarks.commands
 	$(BIN)/python -m benchmarks.memory
 	$(BIN)/python -m benchmarks.stacks
 	$(BIN)/python -m benchmarks.perceptual
 	$(BIN)/python -m benchmarks.analysis
 	$(BIN)/python -m benchmarks.leaderboard
+	$(BIN)/python -m benchmarks.pages
 	$(BIN)/python -m benchmarks.load
 	$(BIN)/python -m benchmarks.quality
 	$(BIN)/python -m benchmarks.inference

@@ -7,6 +7,9 @@ from hypothesis import settings
 from tests.support.data import Data
 from tests.support.video import Video
 
+if "PYTEST_XDIST_WORKER" in os.environ:  # torch's threads would spin on each other's cores
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 pytest_plugins = ["tests.support.fixtures"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

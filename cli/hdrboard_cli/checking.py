@@ -6,10 +6,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from hdrboard_cli.output import progress_bar
+from hdrboard_cli.output import complain, describe_scores, progress_bar
+from hdrboard_scoring.catalog import SELF_REPORTED
 from hdrboard_scoring.evaluation import Result, validate
 from hdrboard_scoring.members import Member
 from hdrboard_scoring.png import Size
+from hdrboard_scoring.readme import Readme, find_readme
 from hdrboard_scoring.sources import list_members
 from hdrboard_scoring.submission import pack_results
 
@@ -25,7 +27,15 @@ def check(results: Path, manifest: dict[str, Any]) -> tuple[list[Member], Sequen
             other_phases=manifest["other_phases"],
             progress=progress,
         )
+    _report_readme(find_readme(members), manifest["needed_figures"])
     return members, found
+
+
+def _report_readme(readme: Readme, needed: list[str]) -> None:
+    if figures := readme.figures:
+        complain(f"The readme gives: {describe_scores(figures)}.")
+    if missing := [SELF_REPORTED[name].label for name in needed if name not in figures]:
+        complain(f"No readme.txt gives {' or '.join(missing)} legibly, so this would take no rank.")
 
 
 @contextmanager

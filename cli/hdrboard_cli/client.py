@@ -10,6 +10,7 @@ import httpx
 
 from hdrboard_cli import credentials
 from hdrboard_cli.output import Failure, complain
+from hdrboard_scoring.parallel import Progress
 from hdrboard_scoring.problems import InvalidInput
 
 Outcome = TypeVar("Outcome")
@@ -72,7 +73,7 @@ class Client:
             phase = described["current_phase"]
         return f"{path}/tracks/{quote(track, safe='')}/phases/{quote(phase, safe='')}"
 
-    def wait(self, submission_id: int, progress: Callable[[int, int], object]) -> Any:
+    def wait(self, submission_id: int, progress: Progress) -> Any:
         """The submission, once it is no longer queued or running."""
         place = 1
         while True:

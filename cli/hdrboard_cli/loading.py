@@ -7,8 +7,8 @@ from hdrboard_scoring.problems import InvalidInput, Problems
 from hdrboard_server.challenges import editing, file
 from hdrboard_server.challenges.service import find_challenge
 from hdrboard_server.site import Site
+from hdrboard_server.splits.attaching import warnings_about
 from hdrboard_server.splits.importing import import_split
-from hdrboard_server.splits.service import warnings_about
 from hdrboard_worker.supervisor import can_run_baselines
 
 

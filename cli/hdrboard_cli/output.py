@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from hdrboard_scoring.catalog import METRICS, Column
+from hdrboard_scoring.catalog import METRICS, SELF_REPORTED, Column
 
 Scores = Mapping[str, float]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
@@ -23,9 +23,10 @@ def complain(*lines: str) -> None:
 
 def describe_scores(scores: Mapping[str, float]) -> str:
     """A server's, which may have metrics that this install does not."""
+    known = METRICS | SELF_REPORTED
     return ", ".join(
-        f"{METRICS[name].label} {METRICS[name].with_unit(value)}"
-        if name in METRICS
+        f"{known[name].label} {known[name].with_unit(value)}"
+        if name in known
         else f"{name} {value}"
         for name, value in scores.items()
     )

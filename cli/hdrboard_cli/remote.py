@@ -65,7 +65,9 @@ def download(
         if training:
             offers += client.get(f"{challenge_path(challenge)}/training-data")
         if not offers:
-            raise Failure("There is nothing to download yet. See the challenge's page.")
+            raise InvalidInput(
+                "There is nothing to download: the phase has not opened, or has no inputs."
+            )
         to.mkdir(parents=True, exist_ok=True)
         for offer in offers:
             with progress_bar("Downloading", in_bytes=True) as progress:
@@ -128,7 +130,9 @@ def leaderboard(
     else:
         columns = [Column(**each) for each in board["metrics"]]
         columns += [
-            each for name, each in SELF_REPORTED.items() if name in ("runtime", board["rank_by"])
+            each
+            for name, each in SELF_REPORTED.items()
+            if any(entry["readme"][name] is not None for entry in board["entries"])
         ]
         headings = [each.heading if each.decimals is None else each.label for each in columns]
         print_table(["#", "Team"], headings, (_row(entry, columns) for entry in board["entries"]))
@@ -147,6 +151,8 @@ def _report(submission: dict[str, Any], as_json: bool) -> None:
         print(describe_scores(submission["scores"]))
     elif status == "scored":
         print("It is valid. Its scores are hidden until the organizers publish them.")
+    if submission["unranked"]:
+        complain(f"It takes no rank. {submission['unranked']}")
     if status == "invalid":
         raise InvalidInput(*submission["problems"])
     if status in ("failed", "cancelled"):

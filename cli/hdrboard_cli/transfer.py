@@ -8,8 +8,7 @@ from typing import Any
 from hdrboard_cli.client import Client, persistently
 from hdrboard_cli.output import Failure
 from hdrboard_scoring.packing import digest_of
-
-Progress = Callable[[int, int], object]
+from hdrboard_scoring.parallel import Progress
 
 _TUS = {"Tus-Resumable": "1.0.0"}
 _PIECE_BYTES = 32 << 20
@@ -62,7 +61,11 @@ def download(client: Client, offer: dict[str, Any], folder: Path, progress: Prog
                     file.write(data)
                     progress(file.tell(), offer["size"])
 
-    persistently(fetch_rest)
+    try:
+        persistently(fetch_rest)
+    finally:
+        if partial.exists() and not partial.stat().st_size:  # as after a refusal
+            partial.unlink()
     if digest_of(partial) != offer["sha256"]:
         partial.unlink()
         raise Failure(f"{target.name} arrived damaged. Run the command again.")

@@ -103,7 +103,8 @@ class _ZipMember(Member):
         if unpack is None:
             raise BadFile(
                 f"uses zip compression method {self.entry.compress_type}. "
-                "Create the zip again with Deflate or with no compression."
+                "Create the zip again with Deflate or with no compression, as 7-Zip can. "
+                "Windows Explorer does not, beyond 2 GB."
             )
         packed = self._read_packed()
         try:

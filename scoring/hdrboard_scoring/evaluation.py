@@ -2,9 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass, field
-from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 
@@ -32,7 +30,10 @@ from hdrboard_scoring.sketches import SKETCH_SIZE
 from hdrboard_scoring.sources import list_members
 from hdrboard_scoring.video.frames import FrameFile, VideoPair
 from hdrboard_scoring.video.naming import find_frames
-from hdrboard_scoring.video.split import VideoSplit, check_sequences
+from hdrboard_scoring.video.relay import Relay
+from hdrboard_scoring.video.split import VideoSplit
+
+_RATIO_CAUTION = "PSNR is below 0 dB. Is each align ratio 65535 over its image's maximum?"
 
 Reference = Dataset | VideoSplit | PreparedTruth
 Result = ResultFiles | FrameFile
@@ -94,8 +95,10 @@ def evaluate(
     progress: Progress = ignore_progress,
     threads: int | None = None,
 ) -> Evaluation:
-    layout = find_results(scoring.protocol, members, reference.ids, other_phases)
-    relay = _Relay(reference.scenes if scoring.protocol == HDR_VIDEO else {})
+    layout = find_results(
+        scoring.protocol, members, reference.ids, None if allow_extra_ids else other_phases
+    )
+    relay = Relay(reference.scenes if scoring.protocol == HDR_VIDEO else {})
     samples = math.ceil(SKETCH_SIZE / len(reference.ids))
 
     sizes = set()
@@ -129,7 +132,8 @@ def evaluate(
         images=images,
         readme=find_readme(members),
         scenes=scene_means(images, reference.scenes),
-        cautions=scoring.cautions(*min(sizes, key=min)),
+        cautions=scoring.cautions(*min(sizes, key=min))
+        + [_RATIO_CAUTION] * (means.get("psnr", 0) < 0),
         sketch=[error for _, errors in outcomes for error in errors][:SKETCH_SIZE],
     )
 
@@ -189,27 +193,3 @@ def _measure(pair: Pair, scoring: Scoring) -> Scores:
     if undefined := [name for name, value in scores.items() if not math.isfinite(value)]:
         raise ArithmeticError(f"The metric {undefined[0]} gave {scores[undefined[0]]}.")
     return scores
-
-
-class _Relay:
-    """Hands each frame on to the thread that has the next one, so that none is read twice."""
-
-    def __init__(self, sequences: Mapping[str, str]) -> None:
-        self._sequences = sequences
-        self._before = {b: a for a, b in pairwise(sequences) if sequences[a] == sequences[b]}
-        self._handed: dict[str, Future[Pair | None]] = {
-            id: Future() for id in self._before.values()
-        }
-
-    def exchange(self, id: str, pair: Pair | None) -> Pair | None:
-        """Give this frame, or None if it was refused, and wait for the one before."""
-        if id in self._handed:
-            self._handed[id].set_result(pair)
-        if (before := self._before.get(id)) is None:
-            return None
-        previous = self._handed[before].result()
-        del self._handed[before]
-        if pair and previous:
-            sizes = {before: previous.size, id: pair.size}
-            check_sequences({each: self._sequences[each] for each in sizes}, sizes)
-        return previous

@@ -63,20 +63,22 @@ def pair_files(
         remedy = f"Name each image's files like {ids[0]}.png and {ids[0]}_alignratio.npy."
         raise InvalidInput(nothing_found(members, remedy))
 
-    problems = wrong_phase(set(found), set(expected), others)
-    problems += unexpected(
+    refuse_wrong_phase(set(found), set(expected), others)
+    problems = unexpected(
         (each for key in sorted(found.keys() - expected.keys()) for each in found[key]), ids
     )
     return Layout([_choose_files(id, found.get(key, [])) for key, id in expected.items()], problems)
 
 
-def wrong_phase(found: set[Key], expected: set[Key], others: Mapping[str, set[Key]]) -> list[str]:
-    return [
-        f"These are the ids of the phase “{phase}”, not of this one. "
-        "Submit there, or run your method on this phase's inputs."
-        for phase, keys in others.items()
-        if len(found ^ keys) <= len(keys) // 10 and len(found ^ keys) < len(found ^ expected)
-    ]
+def refuse_wrong_phase(found: set[Key], expected: set[Key], others: Mapping[str, set[Key]]) -> None:
+    """In one line, since every file would have a problem of its own."""
+    for phase, keys in others.items():
+        misfits = len(found ^ keys)
+        if misfits <= len(keys) // 10 and misfits < len(found ^ expected):
+            raise InvalidInput(
+                f"These are the ids of the phase “{phase}”, not of this one. Run your method on "
+                "this phase's inputs, or submit there while it is open."
+            )
 
 
 def unexpected(members: Iterable[Member], ids: Sequence[str]) -> list[str]:

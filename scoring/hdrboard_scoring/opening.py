@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 from hdrboard_scoring.baselines import Baseline
@@ -14,7 +15,9 @@ from hdrboard_scoring.video.naming import hdr_files
 from hdrboard_scoring.video.split import EXPOSURES_LIST, VideoInputs, VideoSplit
 
 _DOWNLOAD = re.compile(r"(.+)-(short|medium|long|exposures|frames|gt)\.zip", re.IGNORECASE)
-_SPLIT_FOLDER = re.compile(r"(.*/)?(train|val|test)[^/]*", re.IGNORECASE)
+_SPLIT_FOLDER = re.compile(
+    r"(.*/)?(train(ing)?|val(id|idation)?|test(ing)?)(?![a-z])[^/]*", re.IGNORECASE
+)
 
 
 def open_inputs(path: Path) -> SplitFiles:
@@ -57,7 +60,7 @@ def open_split(
     label: str | None = None,
 ) -> Dataset | VideoSplit:
     """With its ground truth. Without a protocol, its files tell which it is."""
-    members = list_members(path, label=label, max_archive_bytes=None)
+    members = _listed(path, with_truth=True, label=label)
     if protocol is None and _is_video(members):
         protocol = HDR_VIDEO
     if protocol == HDR_VIDEO:
@@ -94,27 +97,38 @@ def _holds_examples(members: list[Member]) -> bool:
 
 
 def _one_split(path: Path, *, with_truth: bool) -> list[Member]:
-    members = list_members(path, max_archive_bytes=None)
+    members = _listed(path, with_truth=with_truth)
     splits: dict[str, list[Member]] = defaultdict(list)
+    for member in members:
+        if folder := _SPLIT_FOLDER.match(member.folder):
+            splits[folder[0]].append(member)
+    # A whole data set would pass for one split, with the scored images among the rest.
+    if sum(map(_holds_examples, splits.values())) > 1:
+        raise _several_splits(path, splits)
+    return members
+
+
+def _listed(path: Path, *, with_truth: bool, label: str | None = None) -> list[Member]:
+    """The files themselves or, of a folder of downloads, those inside one split's zips."""
+    members = list_members(path, label=label, max_archive_bytes=None)
     if _holds_examples(members) or not path.is_dir():
-        # A whole data set would pass for one split, with the scored images among the rest.
-        for member in members:
-            if folder := _SPLIT_FOLDER.match(member.folder):
-                splits[folder[0]].append(member)
-        if sum(map(_holds_examples, splits.values())) < 2:
-            return members
-    else:
-        for member in members:
-            if download := _DOWNLOAD.fullmatch(member.name):
-                splits[download[1]] += list_members(path / member.name, max_archive_bytes=None)
-        fitting = {
-            name: files
-            for name, files in splits.items()
-            if (TRUTH_FILE in SplitFiles(files).kinds or _is_video(files)) == with_truth
-        }
-        if len(splits := fitting or splits) < 2:
-            return next(iter(splits.values()), [])
-    raise InvalidInput(
-        f"{printable(str(path))}: holds several splits ({printable(', '.join(sorted(splits)))}). "
+        return members
+    splits: dict[str, list[Member]] = defaultdict(list)
+    for member in members:
+        if download := _DOWNLOAD.fullmatch(member.name):
+            splits[download[1]] += list_members(path / member.name, max_archive_bytes=None)
+    fitting = {
+        name: files
+        for name, files in splits.items()
+        if (TRUTH_FILE in SplitFiles(files).kinds or _is_video(files)) == with_truth
+    }
+    if len(splits := fitting or splits) > 1:
+        raise _several_splits(path, splits)
+    return next(iter(splits.values()), [])
+
+
+def _several_splits(path: Path, names: Iterable[str]) -> InvalidInput:
+    return InvalidInput(
+        f"{printable(str(path))}: holds several splits ({printable(', '.join(sorted(names)))}). "
         "Give a folder with only one of them."
     )

@@ -7,8 +7,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
 
-import numpy as np
-
 from hdrboard_scoring.problems import Problems
 
 Item = TypeVar("Item")
@@ -82,4 +80,4 @@ def _keep_freed_memory() -> None:
     It keeps twice the size of the largest block freed so far, up to 32 MB (see mallopt(3)). This
     saves a fifth of the time on full-size images, and does nothing under other allocators.
     """
-    np.empty(31 << 20, np.uint8)
+    bytes(31 << 20)

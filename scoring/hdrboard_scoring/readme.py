@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from hdrboard_scoring.catalog import SELF_REPORTED
 from hdrboard_scoring.limits import MAX_README_BYTES
 from hdrboard_scoring.members import Data, Member, decode_text
 from hdrboard_scoring.problems import BadFile
@@ -15,8 +16,15 @@ _LONGEST_DESCRIPTION = 1000
 _QUANTITY = re.compile(
     r"[~≈\s]*(\d[\d,.]*+(?:e[-+]?\d+)?+|\.\d++)(?![\s:'-]\d)\s*([^\W\d]*)", re.IGNORECASE
 )
-_UNIT_IN_LABEL = re.compile(r"[\[(]\s*(\w+)\s*[\])]")
-_OPERATIONS_LABEL = re.compile(r"\b[gmt]?(macc?|flop)s?\b|operations", re.IGNORECASE)
+_UNIT_IN_LABEL = re.compile(r"(?<=[\[(]) ?\w+|\w\w+")  # a lone letter counts only in brackets
+_RUNTIME_LABEL = re.compile(r"time|latency", re.IGNORECASE)
+_OPERATIONS_LABEL = re.compile(r"\b[kmgt]?(macc?|flop)s?\b|operations", re.IGNORECASE)
+# A label ends at the first of these that the line has. The last is for a row of a spreadsheet.
+_LABELS = [
+    re.compile(each)
+    for each in (r"(.*?):", r"(.*?)=", r"(.*?)\t", r"(.*[^\d\s,;])[,;](?=.)", r"(.*])", "()")
+]
+
 # Any other word after a number is a remark.
 _SECONDS = {
     r"s|secs?|seconds?": 1.0,
@@ -26,8 +34,14 @@ _SECONDS = {
     r"h|hrs?|hours?": 3600.0,
     r"fps|hz": math.nan,  # a rate, not a time
 }
-_COUNTS = {r"k|thousand": 1e3, r"m|million": 1e6, r"b|billion": 1e9}
-_GIGA = {r"g(mac.*)?": 1.0, r"m(mac.*)?": 1e-3, r"t(mac.*)?": 1e3}
+_COUNTS = {r"k|thousands?": 1e3, r"m|millions?": 1e6, r"b|billions?": 1e9}
+_GIGA = {
+    r"[kmgt]?flops?": math.nan,  # some count two for a multiply-add, and others one
+    r"g(mac.*)?": 1.0,
+    r"k(mac.*)?": 1e-6,
+    r"m(mac.*)?": 1e-3,
+    r"t(mac.*)?": 1e3,
+}
 
 
 @dataclass(frozen=True)
@@ -47,6 +61,11 @@ class Readme:
         for name in ("runtime", "gmacs"):
             if value := getattr(self, name):
                 object.__setattr__(self, name, round(float(f"{value:.6g}"), 6))
+
+    @property
+    def figures(self) -> dict[str, float]:
+        """Those that a board can rank by, and that it gives."""
+        return {name: value for name in SELF_REPORTED if (value := getattr(self, name)) is not None}
 
     def to_text(self) -> str:
         """The 2022 layout if GMACs or parameters are given, and the 2021 layout otherwise."""
@@ -82,10 +101,14 @@ def parse_readme(data: Data) -> Readme:
     """Read the fields by position, as the challenge did, since the labels vary."""
     text = decode_text(data)
     lines = [line for line in text.replace("：", ":").splitlines() if line.strip()]  # noqa: RUF001
+    timed = (
+        number for number, line in enumerate(lines[:-3]) if _RUNTIME_LABEL.search(_label(line))
+    )
+    del lines[: next(timed, 0)]  # a title, or the team's name
     lines += [""] * (4 - len(lines))
     first, second, third, fourth = lines[:4]
     runtime, description = _quantity(first, _SECONDS), _one_line([_value(fourth), *lines[4:]])
-    if _OPERATIONS_LABEL.search(second.partition(":")[0]):
+    if _OPERATIONS_LABEL.search(_label(second)):
         parameters = _quantity(third, _COUNTS, whole=True)
         return Readme(
             runtime,
@@ -98,14 +121,23 @@ def parse_readme(data: Data) -> Readme:
 
 
 def _value(line: str) -> str:
-    return line.split(":" if ":" in line else "=", maxsplit=1)[-1].strip()
+    return _split(line)[1]
+
+
+def _label(line: str) -> str:
+    return _split(line)[0]
+
+
+def _split(line: str) -> tuple[str, str]:
+    match = next(filter(None, (each.match(line) for each in _LABELS)))
+    return match[1], line[match.end() :].strip().strip('"')
 
 
 def _quantity(line: str, units: dict[str, float], *, whole: bool = False) -> float | None:
     if not (match := _QUANTITY.match(_value(line))):
         return None
     digits = match[1].rstrip(",.")
-    words = [match[2], *_UNIT_IN_LABEL.findall(line.partition(":")[0])]
+    words = [match[2], *map(str.strip, _UNIT_IN_LABEL.findall(_label(line)))]
     scales = (units[unit] for word in words for unit in units if re.fullmatch(unit, word.lower()))
     scale = next(scales, 1.0)
     if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", digits):

@@ -5,13 +5,26 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any, cast
 
 from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from alembic.util import CommandError
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, make_url, select
+from sqlalchemy import (
+    URL,
+    Connection,
+    CursorResult,
+    Engine,
+    Update,
+    create_engine,
+    event,
+    exc,
+    func,
+    make_url,
+    select,
+)
 from sqlalchemy.orm import Session
 
 from hdrboard_server.clock import now
@@ -41,17 +54,18 @@ def connect_sqlite(path: Path) -> Engine:
 
 
 def connect_postgres(url: str, patience: timedelta) -> Engine:
-    """Neither side waits longer than `patience` for one that is frozen or cut off."""
+    """After `patience`, PostgreSQL drops a frozen client, and we a host that is cut off."""
+    address = make_url(url).set(drivername="postgresql+psycopg")
     milliseconds = round(1000 * patience.total_seconds())
     return create_engine(
-        make_url(url).set(drivername="postgresql+psycopg"),
+        address,
         connect_args={
             "connect_timeout": 5,
             "keepalives_idle": 10,
             "keepalives_interval": 5,
             "tcp_user_timeout": milliseconds,
             "options": f"-c idle_in_transaction_session_timeout={milliseconds} "
-            f"-c lock_timeout={1000 * _BUSY_SECONDS}",
+            f"-c lock_timeout={1000 * _BUSY_SECONDS} {address.query.get('options', '')}",
         },
         pool_size=CONNECTIONS,
         max_overflow=0,
@@ -121,6 +135,11 @@ def snapshot(engine: Engine) -> Iterator[Connection]:
         else:
             connection.exec_driver_sql("BEGIN")
         yield connection
+
+
+def count_updated(db: Session, statement: Update) -> int:
+    """Not by RETURNING, which the SQLite of RHEL 9 and Debian 11 lacks."""
+    return cast(CursorResult[Any], db.execute(statement)).rowcount
 
 
 def shared_now(db: Session) -> datetime:

@@ -79,6 +79,15 @@ class Settings(BaseSettings):
             raise ValueError(f"Write it like {example}{escaping * ('PASSWORD' in example)}.")
         return url
 
+    @field_validator("redis_url")
+    @classmethod
+    def _verify_tls(cls, secret: SecretStr) -> SecretStr:
+        """Unless told to, kombu checks no certificate."""
+        url = secret.get_secret_value()
+        if url.startswith("rediss:") and "ssl_cert_reqs=" not in url:
+            return SecretStr(f"{url}{'&' if '?' in url else '?'}ssl_cert_reqs=required")
+        return secret
+
     @model_validator(mode="after")
     def _check_mail(self) -> Self:
         # Links in mail never come from a request's Host header, which its sender chooses.

@@ -1,9 +1,9 @@
 """Rate limits on what people can do without an account."""
 
+import logging
 import math
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import UTC, datetime
 
 from limits import RateLimitItem
@@ -13,6 +13,8 @@ from limits.strategies import MovingWindowRateLimiter
 
 from hdrboard_server.errors import TooMany
 from hdrboard_server.jobs.broker import REDIS_TIMEOUTS
+
+log = logging.getLogger(__name__)
 
 
 class Throttle:
@@ -40,6 +42,8 @@ class Throttle:
 
     def _use(self, action: Callable[[MovingWindowRateLimiter], None]) -> None:
         if self._shared:
-            with suppress(StorageError):
+            try:
                 return action(self._shared)
+            except StorageError as error:
+                log.warning("Counting attempts without Redis: %s", error.storage_error)
         return action(self._own)

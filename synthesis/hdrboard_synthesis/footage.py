@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, groupby, pairwise
+from mimetypes import guess_type
 from pathlib import Path
 from typing import NamedTuple
 
@@ -75,6 +76,11 @@ def find_scenes(sources: Sequence[Path], *, all_stills: bool = False) -> list[Sc
 
 def _pictures(source: Path) -> Iterator[_Picture]:
     if source.is_file():
+        if (guess_type(source)[0] or "").startswith("video/"):
+            raise InvalidInput(
+                f"{printable(str(source))}: is a video. Export its frames as linear OpenEXR files, "
+                "and give their folder."
+            )
         yield _Picture(source, Path(source.name))
         return
     if not source.is_dir():

@@ -22,6 +22,7 @@ from hdrboard_worker.baselines.training.run import Run
 from hdrboard_worker.baselines.training.vgg import load_vgg
 from tests.baselines.samples import CPU, SMALL, metadata, untrained
 from tests.support.command import run
+from tests.support.data import write_files
 from tests.support.footage import picture, write_stills
 
 GAN = BASELINES["hdrvideo-gan"]
@@ -41,7 +42,7 @@ def split(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def vgg_file(tmp_path_factory):
-    """Random weights under torchvision's names, where a hub would keep those of “us/vgg”."""
+    """Random weights under torchvision's names, where the hub's cache keeps those of “us/vgg”."""
     numbers = [0, 2, 5, 7, 10, 12, 14, 16, 19, 21, 23, 25, 28]
     widths = [3, 64, 64, 128, 128, *[256] * 4, *[512] * 5]
     torch.manual_seed(0)
@@ -49,8 +50,9 @@ def vgg_file(tmp_path_factory):
     for number, inputs, outputs in zip(numbers, widths, widths[1:], strict=False):
         tensors[f"features.{number}.weight"] = torch.randn(outputs, inputs, 3, 3) / 2 / inputs**0.5
         tensors[f"features.{number}.bias"] = torch.zeros(outputs)
-    file = tmp_path_factory.mktemp("hub") / "us/vgg/resolve/main/model.safetensors"
+    file = tmp_path_factory.mktemp("hub") / "models--us--vgg/snapshots/1/model.safetensors"
     file.parent.mkdir(parents=True)
+    write_files(file.parents[2], {"refs/main": b"1"})
     save_file(tensors, file)
     return file
 
@@ -181,12 +183,11 @@ def test_style_forgives_a_shift_that_content_does_not(vgg_file):
     assert style / dim_style < 0.5 * content / dim_content
 
 
-def test_a_name_is_downloaded_once(vgg_file, tmp_path, monkeypatch):
-    monkeypatch.setenv("TORCH_HOME", str(tmp_path))
-    monkeypatch.setenv("HF_ENDPOINT", vgg_file.parents[4].as_uri())
-    assert load_vgg("us/vgg").fingerprint == load_vgg(str(vgg_file)).fingerprint
-    monkeypatch.setenv("HF_ENDPOINT", (tmp_path / "gone").as_uri())
-    assert load_vgg("us/vgg").name == "us/vgg"
+def test_a_name_is_looked_up_on_the_hub(vgg_file, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(vgg_file.parents[3]))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    named = load_vgg("us/vgg")
+    assert (named.name, named.fingerprint) == ("us/vgg", load_vgg(str(vgg_file)).fingerprint)
     with pytest.raises(InvalidInput, match="did not give it"):
         load_vgg("us/other")
     with pytest.raises(InvalidInput, match="does not exist"):

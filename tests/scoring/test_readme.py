@@ -21,6 +21,11 @@ EXPECTED = Readme(0.43, cpu=False, extra_data=True, description="a U-Net: small"
         TEXT.replace(" : ", ":\t").encode(),
         TEXT.replace("] : ", "] = ").encode(),
         TEXT.replace(": 0\n", ": GPU (V100)\n").replace(": 1\n", ": yes\n").encode(),
+        ("Submission: 2\nTeam Blue\n" + TEXT).encode(),
+        TEXT.replace(" : ", "\t").replace("description\t", "description:").encode(),
+        TEXT.replace("] : ", "];").encode(),
+        TEXT.replace("] : ", "],").encode(),
+        TEXT.replace("] : ", "] ").encode(),
         b"0.43\n0\n1\nnote: a U-Net:\nsmall\0",
     ],
 )
@@ -63,6 +68,22 @@ def test_runtimes(typed, seconds):
 def test_the_2022_layout(typed, count):
     text = f"runtime: 2\nnumber of operations [GMAcc] : 1\nparameters : {typed}\nOther: x"
     assert parse_readme(text.encode()) == Readme(2, gmacs=1, parameters=count, description="x")
+
+
+@pytest.mark.parametrize(
+    ("line", "gmacs"),
+    [
+        ("operations [GMACs] : 1.2 TMACs", 1200),
+        ("TMACs : 1.2", 1200),
+        ("MMACs : 500", 0.5),
+        ("MACs (G) : 500", 500),
+        ("operations [GMACs] : 1.2 TFLOPs", None),
+        ("GFLOPs : 300", None),
+    ],
+)
+def test_units_count_wherever_they_stand(line, gmacs):
+    text = f"runtime in ms per image: 430\n{line}\nparameters in millions: 2"
+    assert parse_readme(text.encode()) == Readme(0.43, gmacs=gmacs, parameters=2_000_000)
 
 
 def test_a_real_2022_readme(ntire):

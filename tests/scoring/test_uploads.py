@@ -6,6 +6,7 @@ import struct
 import tarfile
 import tracemalloc
 import zipfile
+from contextlib import nullcontext
 
 import imagecodecs
 import numpy as np
@@ -258,8 +259,8 @@ def test_the_other_phases_ids_are_recognized(tmp_path, sent, expected, hinted):
         return [f"{number:04}" for number in range(count)]
 
     members = list_members(write_files(tmp_path, {f"{id}.png": b"" for id in ids(sent)}))
-    problems = pair_files(members, ids(expected), {"other": ids(261 - expected)}).problems
-    assert any("phase “other”" in problem for problem in problems) == hinted
+    with pytest.raises(InvalidInput, match="phase “other”") if hinted else nullcontext():
+        pair_files(members, ids(expected), {"other": ids(261 - expected)})
 
 
 def test_a_stray_picture_is_not_taken_for_another_phases_image(tmp_path):

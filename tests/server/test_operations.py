@@ -1,5 +1,7 @@
 import os
 import shutil
+import socket
+import ssl
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,11 +11,12 @@ from pydantic import ValidationError
 
 from hdrboard_server.database import CONNECTIONS
 from hdrboard_server.errors import TooMany
+from hdrboard_server.jobs.broker import RedisBroker
 from hdrboard_server.settings import Settings
 from hdrboard_server.storage.cache import FolderCache
 from hdrboard_server.storage.scratch import Scratch
 from hdrboard_server.throttle import Throttle
-from tests.support.services import free_ports
+from tests.support.services import free_ports, self_signed
 from tests.support.world import API, CHALLENGE, DEV, eventually
 
 
@@ -194,3 +197,16 @@ def test_downloads_that_wait_for_s3_hold_up_no_page(world, services):
 def test_a_mistyped_address_is_refused(setting):
     with pytest.raises(ValidationError):
         Settings(**setting)
+
+
+def test_redis_gets_no_password_over_a_certificate_that_is_not_trusted(services, tmp_path):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(*self_signed(tmp_path))
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as pool:
+        url = Settings(
+            redis_url=f"rediss://:secret@127.0.0.1:{listener.getsockname()[1]}"
+        ).redis_url
+        woken = pool.submit(RedisBroker(url.get_secret_value()).wake)
+        with listener.accept()[0] as connection, pytest.raises(ssl.SSLError, match="UNKNOWN_CA"):
+            context.wrap_socket(connection, server_side=True).close()
+        assert not woken.result()

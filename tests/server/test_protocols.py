@@ -19,8 +19,8 @@ from hdrboard_server.errors import Conflict, Invalid
 from hdrboard_server.models import Job, JobKind, JobState, Track
 from tests.support.command import run
 from tests.support.data import write_files, zip_of
-from tests.support.processes import is_running
-from tests.support.world import CHALLENGE, DEV, eventually
+from tests.support.processes import hdrboard, is_running
+from tests.support.world import CHALLENGE, DEV, FINAL, eventually
 
 VIDEO = f"{CHALLENGE}/tracks/video/phases/dev"
 
@@ -291,3 +291,28 @@ def test_other_rules_reuse_a_baselines_results(world):
 def test_a_self_reported_figure_is_ranked_as_it_is_shown(given, shown):
     kept = Readme(gmacs=given).gmacs
     assert (SELF_REPORTED["gmacs"].format(kept), kept) == (shown, float(shown.replace(",", "")))
+
+
+def test_a_team_hears_why_it_takes_no_rank_but_nothing_of_hidden_scores(world, data, tmp_path):
+    limits = {"gmacs": {"at_most": 200}, "psnr": {"at_least": 99}}
+    world.load(tracks=[{"slug": "single", "limits": limits}])
+    blue, readme = world.team("blue"), {"readme.txt": "time: 1\nGMACs: 41\nparameters: 5"}
+    assert blue.scored(zip_of(data.test.files() | readme), FINAL)["unranked"] is None
+    shown = blue.scored(zip_of(data.validation.files() | readme))
+    assert shown["unranked"] == "The track requires PSNR at least 99 dB."
+    assert "<dt>GMACs</dt><dd>41</dd>" in blue.web.get(f"/submissions/{shown['id']}").text
+
+    results = write_files(
+        tmp_path / "results", data.validation.files() | {"readme.txt": b"time: 2"}
+    )
+    board = ("--challenge", "hdr", "--track", "single", "--phase", "dev")
+    checked = hdrboard("validate", results, *board, HDRBOARD_URL=world.url)
+    assert checked.stderr.splitlines() == [
+        "The readme gives: Runtime 2 s.",
+        "No readme.txt gives GMACs legibly, so this would take no rank.",
+    ]
+
+
+def test_another_letter_case_makes_no_second_challenge(world):
+    with pytest.raises(Conflict, match="The slug hdr is taken"):
+        world.load(slug="HDR")

@@ -34,7 +34,11 @@ PAPER = {
         "ZJU231": [4, 4, 3], "no processing": [], "Samsung Research Bangalore": [],
     },
 }  # fmt: skip
-NAMES = [r"\input{x} $a_b$ & 100% #1", "=1+1 | <b>[x](y) *z* --", "[小队] Łódź 🙂"]
+NAMES = [
+    r"\input{x} $a_b$ & 100% #1",
+    "=1+1 | <b>[x](y) *z* --",
+    "[清华大学视觉实验室小队] Łódź 🙂",
+]
 
 
 def compile_latex(folder):
@@ -44,6 +48,7 @@ def compile_latex(folder):
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "report.tex"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     assert done.returncode == 0, done.stdout[-1500:]
+    assert not re.search(r"Overfull \\hbox \(\d\d", done.stdout), done.stdout
     return done.stdout
 
 
@@ -136,7 +141,7 @@ def test_latex_takes_any_character_and_any_number_of_rows(tmp_path):
     rows = [[Cell(signs[start : start + 20], note="*")] for start in range(0, len(signs), 20)]
     (tmp_path / "table.tex").write_text(as_latex(Table(NAMES[0], ["Team"], range(0), rows)))
     (tmp_path / "report.tex").write_text(latex_document(["table.tex"], []))
-    assert re.search(r"Output written on report.pdf \([3-9] pages", compile_latex(tmp_path))
+    assert re.search(r"Output written on report.pdf \([2-9] pages", compile_latex(tmp_path))
 
 
 @pytest.mark.parametrize(("count", "fewest"), [(8, 8), (25, 22), (200, 18)])

@@ -46,6 +46,17 @@ def free_ports(count):
         return [listener.getsockname()[1] for listener in listeners]
 
 
+def self_signed(folder):
+    """A certificate for 127.0.0.1, and its key."""
+    certificate, key = folder / "fullchain.pem", folder / "privkey.pem"
+    subprocess.run(
+        ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test",
+         "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate],
+        check=True, capture_output=True,
+    )  # fmt: skip
+    return certificate, key
+
+
 class Daemon:
     user = None
 
@@ -97,6 +108,7 @@ class Postgres(Daemon):
     def command(self):
         # A time zone far from UTC shows any time that is stored in the session's.
         settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "timezone=Asia/Tokyo"]
+        settings.append("recovery_init_sync_method=syncfs")  # not each file of every test's site
         return [
             find_program("postgres"),
             "-D",

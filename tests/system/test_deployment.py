@@ -20,7 +20,7 @@ from hdrboard_server.settings import Settings
 from hdrboard_server.site import Site
 from tests.support.data import zip_of
 from tests.support.processes import environment
-from tests.support.services import Postgres, find_program, free_ports, public_folder
+from tests.support.services import Postgres, find_program, free_ports, public_folder, self_signed
 from tests.support.world import API, DEV, PASSWORD, World, eventually
 
 ROOT = Path(__file__).parents[2]
@@ -125,12 +125,7 @@ def test_the_compose_files_commands_make_a_working_site(tmp_path, data):
 def proxied(serve, monkeypatch):
     world = serve()
     with public_folder() as folder:
-        key, certificate = folder / "privkey.pem", folder / "fullchain.pem"
-        subprocess.run(
-            ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test",
-             "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate],
-            check=True, capture_output=True,
-        )  # fmt: skip
+        certificate, _ = self_signed(folder)
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
         plain, secure = free_ports(2)
         site = (ROOT / "deploy" / "nginx.conf").read_text()

@@ -44,7 +44,7 @@ def test_chosen_metrics_and_parameters(data, results):
 def test_invalid_input_exits_with_2(data, results):
     for arguments, words in [
         ([results, data.test.path, "--json"], "0004.png: is missing"),
-        ([results, data.validation.path, "--metrics", "ssim"], "no metric 'ssim'"),
+        ([results, data.validation.path, "--metrics", "lpips"], "no metric “lpips”"),
         ([data.validation.path, results], "holds no ground truth"),
         (["nowhere.zip", data.validation.path], "nowhere.zip: does not exist"),
     ]:
@@ -67,7 +67,7 @@ def test_codalab(data, tmp_path):
     ("module", "unwanted"),
     [
         ("hdrboard_cli.main", {"numpy", "httpx", "sqlalchemy"}),
-        ("hdrboard_cli.webserver", {"numpy"}),
+        ("hdrboard_cli.webserver", {"numba", "scipy", "matplotlib", "torch"}),
     ],
 )
 def test_heavy_libraries_load_only_where_needed(module, unwanted):

@@ -5,7 +5,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from hdrboard_scoring.layout import Key, Layout, id_key, nothing_found, unexpected, wrong_phase
+from hdrboard_scoring.layout import (
+    Key,
+    Layout,
+    id_key,
+    nothing_found,
+    refuse_wrong_phase,
+    unexpected,
+)
 from hdrboard_scoring.members import Member, only_member
 from hdrboard_scoring.problems import InvalidInput, printable
 from hdrboard_scoring.video.frames import FrameFile
@@ -91,8 +98,10 @@ def find_frames(
     strays = [file for file in unmatched(files, found) if _NUMBER.search(file.base_name)]
     others = {phase: set(map(id_key, each)) for phase, each in (other_phases or {}).items()}
     named = set(map(id_key, name_frames(files)))
-    problems = wrong_phase(named, set(map(id_key, ids)), others) + unexpected(strays, ids)
-    return Layout([FrameFile(id, only_member(found[id], f"{id}.exr")) for id in ids], problems)
+    refuse_wrong_phase(named, set(map(id_key, ids)), others)
+    return Layout(
+        [FrameFile(id, only_member(found[id], f"{id}.exr")) for id in ids], unexpected(strays, ids)
+    )
 
 
 def _folders(file: Member) -> tuple[str, ...]:

@@ -1,9 +1,5 @@
 """What a challenge file may say, and the default of everything that it leaves out."""
 
-import re
-from collections.abc import Callable
-from datetime import datetime
-from functools import partial
 from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import (
@@ -17,80 +13,26 @@ from pydantic import (
 )
 
 from hdrboard_scoring.baselines import THREE_FRAMES, find_baseline
-from hdrboard_scoring.catalog import NTIRE_HDR, Column, find_column, find_metric
+from hdrboard_scoring.catalog import NTIRE_HDR
 from hdrboard_scoring.protocols import find_protocol
+from hdrboard_server.challenges.fields import (
+    AS_STORED,
+    Amount,
+    BaselineName,
+    ColumnName,
+    Count,
+    Line,
+    Markdown,
+    MetricName,
+    Number,
+    Sentence,
+    Slug,
+    Time,
+    Title,
+    listed,
+)
 from hdrboard_server.challenges.rules import Rules
-from hdrboard_server.errors import Invalid
 from hdrboard_server.models import EntryRule, Visibility
-from hdrboard_server.text import one_line, paragraphs
-
-
-def _slug(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,49}", text):
-        raise ValueError("Use up to 50 letters, digits, - and _, since this goes into addresses.")
-    return text
-
-
-def _line(text: str, longest: int = 120) -> str:
-    try:
-        return one_line("It", text, longest, required=bool(text))
-    except Invalid as refusal:
-        raise ValueError(refusal.detail) from None
-
-
-def _markdown(text: str) -> str:
-    try:
-        return paragraphs("It", text, 100_000, required=False)
-    except Invalid as refusal:
-        raise ValueError(refusal.detail) from None
-
-
-def _time(value: object) -> datetime:
-    example = "Write it like 2027-03-15T23:59:00Z (UTC) or 2027-03-15T23:59:00-12:00."
-    text = str(value).upper() if isinstance(value, str | datetime) else ""
-    text = text.replace("AOE", "-12:00")
-    text = re.sub(r"\s*(?:UTC|GMT|Z)$", "Z", text)
-    text = re.sub(r"\s*(?:UTC|GMT|\s)([-+])(\d+)", lambda zone: f"{zone[1]}{zone[2]:0>2}", text)
-    if re.fullmatch(r"\d{4}-\d\d-\d\d(Z|[-+][\d:]+)?", text):
-        raise ValueError(f"This date has no time of day. {example}")
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        raise ValueError(f"This is not a date and time. {example}") from None
-    if moment.tzinfo is None:
-        raise ValueError(f"This time has no offset, so its time zone is unknown. {example}")
-    if not 1970 <= moment.year <= 9000:
-        raise ValueError(f"The year is out of range. {example}")
-    return moment
-
-
-AS_STORED = "as stored"
-"""A context of validation. A stored definition must open even if its metric's package is gone."""
-
-
-def _known(find: Callable[[str], Column]) -> AfterValidator:
-    def check(name: str, info: ValidationInfo) -> str:
-        return name if info.context == AS_STORED else find(name).name
-
-    return AfterValidator(check)
-
-
-def _listed(value: object) -> object:
-    return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
-
-
-Slug = Annotated[str, AfterValidator(_slug)]
-Line = Annotated[str, AfterValidator(_line)]
-Sentence = Annotated[str, AfterValidator(partial(_line, longest=300))]
-Title = Annotated[Line, Field(min_length=1)]
-Markdown = Annotated[str, AfterValidator(_markdown)]
-Time = Annotated[datetime, BeforeValidator(_time)]
-BaselineName = Annotated[str, AfterValidator(lambda name: find_baseline(name).name)]
-MetricName = Annotated[str, _known(find_metric)]
-ColumnName = Annotated[str, _known(find_column)]
-Number = Annotated[float, Field(ge=-1e15, le=1e15)]
-Amount = Annotated[float, Field(ge=0, le=1e15)]
-Count = Annotated[int, Field(ge=0, le=1_000_000)]
 
 
 class Section(BaseModel):
@@ -144,11 +86,11 @@ class TrackDefinition(Titled):
     protocol: Annotated[str, AfterValidator(lambda name: find_protocol(name).name)] = NTIRE_HDR
     inputs: Annotated[
         list[Literal["short", "medium", "long", "frames"]],
-        BeforeValidator(_listed),
+        BeforeValidator(listed),
         Field(min_length=1, max_length=len(THREE_FRAMES)),
     ] = []
-    baselines: Annotated[list[BaselineName], BeforeValidator(_listed), Field(max_length=100)] = []
-    metrics: Annotated[list[MetricName], BeforeValidator(_listed), Field(max_length=30)] | None = (
+    baselines: Annotated[list[BaselineName], BeforeValidator(listed), Field(max_length=100)] = []
+    metrics: Annotated[list[MetricName], BeforeValidator(listed), Field(max_length=30)] | None = (
         None
     )
     crop: Count | None = None
@@ -229,9 +171,7 @@ def _path_alone(value: object) -> object:
 
 
 class ChallengeDefinition(Titled):
-    organizers: Annotated[list[Title], BeforeValidator(_listed), Field(max_length=100)] | None = (
-        None
-    )
+    organizers: Annotated[list[Title], BeforeValidator(listed), Field(max_length=100)] | None = None
     approval: bool = False
     team_size: Annotated[Count, Field(ge=1)] = 10
     splits: Annotated[

@@ -6,7 +6,7 @@ from os.path import expanduser
 from pathlib import Path
 from typing import TypeVar
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import func, select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
@@ -16,12 +16,13 @@ from hdrboard_server.accounts.service import find_user
 from hdrboard_server.baselines.runs import reconcile
 from hdrboard_server.challenges import file
 from hdrboard_server.challenges.definition import (
-    AS_STORED,
     ChallengeDefinition,
     PhaseDefinition,
     SplitDefinition,
     Titled,
 )
+from hdrboard_server.challenges.fields import AS_STORED
+from hdrboard_server.challenges.protecting import protect_submissions
 from hdrboard_server.challenges.rules import Rules
 from hdrboard_server.challenges.service import boards
 from hdrboard_server.errors import Conflict, Invalid
@@ -29,21 +30,18 @@ from hdrboard_server.jobs import service as jobs
 from hdrboard_server.locking import changing
 from hdrboard_server.models import (
     Challenge,
-    FactSheet,
     Job,
     Phase,
     Split,
-    Submission,
     Track,
     User,
     Visibility,
 )
 from hdrboard_server.organizing import audit
 from hdrboard_server.site import Site
+from hdrboard_server.splits.attaching import attach, check_splits
 from hdrboard_server.splits.data import SplitData
-from hdrboard_server.splits.service import attach, check_splits
-from hdrboard_server.submissions.scoring import rescore_outdated
-from hdrboard_server.visibility import scores_are_public
+from hdrboard_server.submissions.rescoring import rescore_outdated
 
 Row = TypeVar("Row", Track, Phase)
 
@@ -84,6 +82,9 @@ def create(
     actor: User | None = None,
 ) -> tuple[Challenge, list[str]]:
     """The new challenge, and a line about each thing that was done."""
+    namesake = select(Challenge.slug).where(func.lower(Challenge.slug) == definition.slug.lower())
+    if slug := db.scalar(namesake):
+        raise Conflict(f"The slug {slug} is taken. Letter case makes no new challenge.")
     challenge = Challenge(slug=definition.slug, organizers=_sole_organizer(db))
     try:
         changes = ["Created the challenge", *_apply(db, challenge, definition, data)]
@@ -108,7 +109,7 @@ def update(
     """Returns what changed, if anything. `check` runs first, with the challenge locked."""
     with changing(db, challenge.id):
         check()
-        _protect_submissions(db, challenge, definition, data)
+        protect_submissions(db, challenge, definition, data)
         before = file.dump(definition_of(challenge))
         rules = {track.id: _earlier_rules(track) for track in challenge.tracks}
         changes = _apply(db, challenge, definition, data)
@@ -183,48 +184,6 @@ def _match(kind: type[Row], rows: list[Row], wanted: Sequence[Titled]) -> list[R
 def _assign(row: object, definition: Titled, exclude: set[str]) -> None:
     for name, value in definition.model_dump(exclude=exclude).items():
         setattr(row, name, value)
-
-
-def _protect_submissions(
-    db: Session,
-    challenge: Challenge,
-    definition: ChallengeDefinition,
-    data: Mapping[str, SplitData],
-) -> None:
-    """Refuse an edit that would lose teams' work, or show their hidden scores in passing."""
-
-    def any_with(condition: ColumnElement[bool]) -> bool:
-        return db.scalar(select(1).where(condition).limit(1)) is not None
-
-    tracks = {track.slug: track for track in definition.tracks}
-    for track in challenge.tracks:
-        if track.slug in tracks:
-            continue
-        if any_with(Submission.track_id == track.id) or any_with(FactSheet.track_id == track.id):
-            raise Conflict(f"Teams have submitted to the track {track.slug}, so it must stay.")
-
-    phases = {phase.slug: phase for phase in definition.phases}
-    filled = {*data, *(split.slug for split in challenge.splits if split.truth_digest)}
-    for board in boards(challenge):
-        if not any_with(board.holds(Submission)):
-            continue
-        phase, edited = board.phase, tracks[board.track.slug]
-        if (wanted := phases.get(phase.slug)) is None:
-            raise Conflict(f"Teams have submitted to the phase {phase.slug}, so it must stay.")
-        if edited.protocol != board.track.protocol:
-            raise Conflict(
-                f"Teams have submitted to the track {edited.slug}, so its protocol must stay."
-            )
-        if (split := edited.splits.get(phase.slug, wanted.split)) not in filled:
-            raise Conflict(
-                f"The phase {phase.slug} has submissions, so add the split {split} and its "
-                "files first, and move the phase to it afterwards."
-            )
-        if wanted.scores is Visibility.PUBLIC and not scores_are_public(phase):
-            raise Conflict(
-                f"That would show the hidden scores of the phase {phase.slug}. Keep "
-                "`scores: hidden`, and publish them in the console when you are ready."
-            )
 
 
 def _organizers(db: Session, names: list[str]) -> list[User]:

@@ -35,6 +35,10 @@ _SECTIONS: dict[object, type[Section]] = {
     "results": ResultDefinition,
     "limits": LimitDefinition,
 }
+_SYNTAX_ADVICE = (
+    "Indent with spaces, not tabs, and put text that holds a colon or a backslash in "
+    "'single quotes'."
+)
 _REFUSED = "The challenge file has problems."
 
 
@@ -52,7 +56,9 @@ class _Loader(yaml.SafeLoader):
         for key, _ in node.value:
             if key.value in seen:
                 problem = f"the key {key.value} is given twice"
-                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                raise yaml.MarkedYAMLError(
+                    problem=problem, problem_mark=key.start_mark, note="Remove one."
+                )
             seen.add(key.value)
         return mapping
 
@@ -105,10 +111,7 @@ def _load(source: str | bytes) -> tuple[yaml.Node, Any]:
         return root, loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        problem = (
-            f"Line {line}: {error.problem}. Indent with spaces, not tabs, and put text that "
-            "holds a colon or a backslash in 'single quotes'."
-        )
+        problem = f"Line {line}: {error.problem}. {error.note or _SYNTAX_ADVICE}"
     except yaml.YAMLError:
         problem = "It is not UTF-8 text. Save it as UTF-8, without control characters."
     except (RecursionError, ValueError, TypeError, LookupError, AttributeError):

@@ -1,5 +1,6 @@
 """How a track scores and ranks, with the defaults of its protocol filled in."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -70,10 +71,27 @@ class Rules:
     @property
     def prompt_scoring(self) -> Scoring:
         """What a submission needs before it can stand on the board, and what is quick anyway."""
-        deciding = {self.ranking, *(limit.column for limit in self.limits)}
         return self.scoring.only(
-            metric.name for metric in self.metrics if not metric.is_slow or metric in deciding
+            metric.name for metric in self.metrics if not metric.is_slow or metric in self.deciding
         )
+
+    @property
+    def deciding(self) -> list[Column]:
+        """What ranks or limits the track."""
+        return list(dict.fromkeys([self.ranking, *(limit.column for limit in self.limits)]))
+
+    def objection(self, figures: Mapping[str, float], *, with_scores: bool = True) -> str | None:
+        """Why an entry with these scores and self-reported figures takes no rank."""
+        judged = [each for each in self.deciding if with_scores or not isinstance(each, Metric)]
+        for column in judged:
+            if column.name not in figures:
+                return f"It gives no {column.label} figure."
+        broken = [
+            limit
+            for limit in self.limits
+            if limit.column in judged and not limit.admits(figures[limit.column.name])
+        ]
+        return f"The track requires {' and '.join(map(str, broken))}." if broken else None
 
     @property
     def scene_word(self) -> str:

@@ -27,6 +27,8 @@ class Broker(ABC):
     def __init__(self, url: str, transport_options: dict[str, Any]) -> None:
         self.celery = Celery("hdrboard", broker=url, set_as_current=False)
         self.celery.conf.update(
+            broker_read_url=url,  # these two prevail over another program's CELERY_BROKER_URL
+            broker_write_url=url,
             broker_transport_options=transport_options,
             task_default_queue=CPU_QUEUE,
             task_ignore_result=True,

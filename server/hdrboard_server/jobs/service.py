@@ -13,7 +13,7 @@ from typing import Self
 from sqlalchemy import ColumnElement, and_, select, update
 from sqlalchemy.orm import Session
 
-from hdrboard_server.database import shared_now
+from hdrboard_server.database import count_updated, shared_now
 from hdrboard_server.jobs import fairness
 from hdrboard_server.jobs.broker import CPU_QUEUE
 from hdrboard_server.locking import changing
@@ -82,7 +82,7 @@ def add(
 def cancel_where(db: Session, condition: ColumnElement[bool]) -> int:
     """Returns how many. A worker that is running one finds out at its next heartbeat."""
     cancel = update(Job).where(condition, Job.state.in_(ACTIVE)).values(state=JobState.CANCELLED)
-    return len(db.scalars(cancel.returning(Job.id)).all())
+    return count_updated(db, cancel)
 
 
 def claim_next(db: Session, queue: str, worker: str, lease: timedelta) -> Claim | None:
@@ -103,14 +103,14 @@ def claim_next(db: Session, queue: str, worker: str, lease: timedelta) -> Claim 
 
 def heartbeat(db: Session, claim: Claim, lease: timedelta, done: int, total: int) -> bool:
     """Extend the lease. False means that the job is no longer this worker's."""
-    renewed = db.scalar(
+    renewed = count_updated(
+        db,
         update(Job)
         .where(claim.is_current)
-        .values(lease_expires_at=shared_now(db) + lease, images_done=done, images_total=total)
-        .returning(Job.id)
+        .values(lease_expires_at=shared_now(db) + lease, images_done=done, images_total=total),
     )
     db.commit()
-    return renewed is not None
+    return bool(renewed)
 
 
 def complete(db: Session, claim: Claim, record: Callable[[Job], None]) -> None:

@@ -22,7 +22,7 @@ def rank(entries: Sequence[BoardEntry], rules: Rules) -> list[BoardEntry]:
     """
     for entry in entries:
         if not entry.reference:
-            entry.note = entry.note or _why_ineligible(entry, rules)
+            entry.note = entry.note or rules.objection(entry.scores | entry.readme.figures)
     has_teams = any(entry.submission for entry in entries)
     competing = [
         entry
@@ -48,11 +48,3 @@ def rank(entries: Sequence[BoardEntry], rules: Rules) -> list[BoardEntry]:
         )
 
     return sorted(entries, key=place_of)
-
-
-def _why_ineligible(entry: BoardEntry, rules: Rules) -> str | None:
-    for column in (rules.ranking, *(limit.column for limit in rules.limits)):
-        if entry.value(column) is None:
-            return f"It gives no {column.label} figure."
-    broken = [limit for limit in rules.limits if not limit.admits(entry.value(limit.column))]
-    return f"The track requires {' and '.join(map(str, broken))}." if broken else None

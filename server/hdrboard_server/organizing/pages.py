@@ -11,7 +11,7 @@ from hdrboard_server.jobs import monitoring
 from hdrboard_server.jobs.broker import CPU_QUEUE
 from hdrboard_server.models import Status, Team
 from hdrboard_server.organizing import audit, exports, overview, service
-from hdrboard_server.splits.service import warnings_about
+from hdrboard_server.splits.attaching import warnings_about
 from hdrboard_server.submissions import views
 from hdrboard_server.teams import fact_sheets
 from hdrboard_server.viewer.api import warm_up

@@ -22,7 +22,8 @@ from hdrboard_server.models import (
 from hdrboard_server.organizing import audit
 from hdrboard_server.paging import Page, paged
 from hdrboard_server.site import Site
-from hdrboard_server.submissions.scoring import board_of, queue_slow_metrics, requeue
+from hdrboard_server.submissions.rescoring import queue_slow_metrics, requeue
+from hdrboard_server.submissions.scoring import board_of
 from hdrboard_server.submissions.service import entry_of, require_archive
 from hdrboard_server.text import identity, one_line, paragraphs
 from hdrboard_server.visibility import organizes, require_organizer

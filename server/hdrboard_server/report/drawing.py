@@ -85,7 +85,9 @@ def _draw_scatter(axes: Axes, chart: Scatter) -> None:
         if series.style == "steps":
             handles += axes.step(x, y, where="post", color=_GREY, linewidth=0.9, zorder=1)
         elif series.style == "rings":
-            handles += axes.plot(x, y, "o", color=_GREY, markerfacecolor="white", markersize=5.5)
+            handles += axes.plot(
+                x, y, "o", color=_GREY, markerfacecolor="white", markersize=5.5, zorder=1.5
+            )
         else:
             colour, marker = _COLOURS[dotted % len(_COLOURS)], _MARKERS[dotted % len(_MARKERS)]
             handles += axes.plot(x, y, marker, color=colour, markersize=5.5 if len(x) < 60 else 3)

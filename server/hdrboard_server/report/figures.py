@@ -87,6 +87,8 @@ def _costs(standings: Standings) -> Iterator[Scatter]:
             )  # a logarithmic axis has no 0
             for each in _by_kind(standings, cost, metric)
         )
+        if not series[0].points:
+            continue
         front: list[Point] = []
         for point in sorted(series[0].points, key=lambda point: (point.x, metric.sign * point.y)):
             if not front or metric.sign * (point.y - front[-1].y) < 0:

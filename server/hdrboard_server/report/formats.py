@@ -25,9 +25,9 @@ _LATEX_SIGNS = {
 # What pdfLaTeX sets in its default font encoding.
 _LATEX_LETTERS = "ßøØłŁæÆœŒ–—‘’“”…"  # noqa: RUF001
 _LATEX_ACCENTS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
-_LATEX_HEAD = r"""% Needs \usepackage{booktabs, longtable}.
+_LATEX_HEAD = r"""% Needs \usepackage{booktabs, longtable, graphicx}.
 % pdfLaTeX shows a character of another script by its number. Define \othersign first to set it.
-\providecommand{\othersign}[2]{\ifdefined\Umathcode#1\else[U+#2]\fi}"""
+\providecommand{\othersign}[2]{\ifdefined\Umathcode#1\else[U+#2]\fi\allowbreak}"""
 
 
 def as_latex(table: Table) -> str:
@@ -50,24 +50,26 @@ def as_latex(table: Table) -> str:
     ]
     if len(table.rows) > _ROWS_ON_A_PAGE:
         lines = [
-            rf"\begin{{longtable}}{{{alignment}}}",
+            r"{\footnotesize\setlength{\tabcolsep}{3pt}",  # it spans pages, and so cannot be scaled
+            rf"\begin{{longtable}}{{p{{0.16\linewidth}}{alignment[1:]}}}",
             caption + r"\\",
             *head,
             r"\endfirsthead",
             *head,
             r"\endhead",
             *body,
-            r"\end{longtable}",
+            r"\end{longtable}}",
             *notes,
         ]
     else:
         lines = [
             r"\begin{table*}",
             r"\centering",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{alignment}}}",
             *head,
             *body,
-            r"\end{tabular}",
+            r"\end{tabular}}",
             *notes,
             caption,
             r"\end{table*}",

@@ -2,6 +2,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
+from hdrboard_scoring.catalog import SELF_REPORTED
 from hdrboard_server.clock import now
 from hdrboard_server.splits import service
 from hdrboard_server.splits.data import part_key
@@ -27,6 +28,7 @@ class Manifest(BaseModel):
     images: dict[str, list[int]] = Field(description="Height and width by image id.")
     other_phases: dict[str, list[str]] = Field(description="The ids of other opened phases.")
     max_archive_size: int
+    needed_figures: list[str] = Field(description="Of the readme, for an entry to be ranked.")
 
 
 @router.get(BOARD + "/manifest")
@@ -39,6 +41,7 @@ def get_manifest(site: ThisSite, board: TheBoard) -> Manifest:
         images=service.image_sizes(board),
         other_phases={slug: ids for slug, ids in others.items() if slug in opened},
         max_archive_size=site.settings.max_archive_size,
+        needed_figures=[each.name for each in board.rules.deciding if each.name in SELF_REPORTED],
     )
 
 

@@ -8,9 +8,9 @@ from hdrboard_server.errors import Invalid
 from hdrboard_server.jobs import service as jobs
 from hdrboard_server.models import Challenge, Job, JobKind, Split, User
 from hdrboard_server.organizing import audit
+from hdrboard_server.splits.attaching import attach, check_splits
 from hdrboard_server.splits.data import SplitData
-from hdrboard_server.splits.service import attach, check_splits
-from hdrboard_server.submissions.scoring import rescore_outdated
+from hdrboard_server.submissions.rescoring import rescore_outdated
 from hdrboard_server.visibility import require_organizer
 
 

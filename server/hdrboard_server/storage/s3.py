@@ -32,21 +32,30 @@ class S3Storage(Storage):
             "access_key_id": settings.s3_access_key,
             "secret_access_key": settings.s3_secret_key.get_secret_value(),
         }
-        self._store = S3Store.from_url(
-            settings.s3_url.get_secret_value(),
-            **{name: value for name, value in config.items() if value},
-            client_options={
-                "allow_http": str(endpoint).startswith("http:"),
-                "timeout": timedelta(days=1),  # it spans a whole download, at a team's own pace
-                "read_timeout": _PATIENCE,
-            },
-            retry_config={"max_retries": 3, "retry_timeout": _PATIENCE / 2},
-        )
+
+        def connect(patience: timedelta) -> S3Store:
+            return S3Store.from_url(
+                settings.s3_url.get_secret_value(),
+                **{name: value for name, value in config.items() if value},
+                client_options={
+                    "allow_http": str(endpoint).startswith("http:"),
+                    "timeout": timedelta(days=1),  # it spans a whole download, at a team's pace
+                    "read_timeout": patience,
+                },
+                retry_config={
+                    "max_retries": 3,
+                    "retry_timeout": patience / 2,
+                    "backoff": {"init_backoff": timedelta(seconds=0.4)},
+                },
+            )
+
+        # The wait for an answer includes sending the request, and so a whole part of an upload.
+        self._store, self._writing = connect(_PATIENCE), connect(3 * _PATIENCE)
 
     def keep(self, source: Path, key: str) -> None:
         part = max(_PART_BYTES, -(-source.stat().st_size // _MOST_PARTS))
         with _reaching():
-            self._store.put(key, source, chunk_size=part, max_concurrency=2)
+            self._writing.put(key, source, chunk_size=part, max_concurrency=2)
 
     def sizes(self, folder: str) -> dict[str, int]:
         with _reaching():

@@ -24,7 +24,8 @@ from hdrboard_server.models import (
     User,
 )
 from hdrboard_server.submissions.quota import Quota, quota_of
-from hdrboard_server.submissions.scoring import ARCHIVE_DELETED, board_of
+from hdrboard_server.submissions.rescoring import ARCHIVE_DELETED
+from hdrboard_server.submissions.scoring import board_of
 from hdrboard_server.teams.service import require_approved_team, team_of
 from hdrboard_server.visibility import organizes
 

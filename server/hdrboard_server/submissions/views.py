@@ -22,6 +22,7 @@ class SubmissionView(BaseModel):
     scores: dict[str, float] | None = Field(
         description="Rounded means. Null until scored, and while hidden. Slow metrics follow."
     )
+    unranked: str | None = Field(description="Why the track's rules would give it no rank.")
     problems: list[str]
     progress: JobProgress | None = Field(description="While queued or running.")
     ever_scored: bool = Field(description="If so, it cannot be cancelled, and has used quota.")
@@ -94,13 +95,17 @@ def _views(
 ) -> list[SubmissionView]:
     pending = [submission.id for submission in submissions if submission.status in PENDING]
     progress = progress_of(db, pending) if pending else {}
-    return [
-        SubmissionView(
+
+    def view(submission: Submission) -> SubmissionView:
+        rules, readme, scores = Rules.of(submission.track), Readme(**submission.readme), {}
+        if submission.means and sees_scores(viewer, challenge, submission.phase):
+            scores = rounded(submission.means, rules.metrics)
+        objection = rules.objection(scores | readme.figures, with_scores=bool(scores))
+        return SubmissionView(
             id=submission.id,
             status=submission.status,
-            scores=rounded(submission.means, Rules.of(submission.track).metrics)
-            if submission.means and sees_scores(viewer, challenge, submission.phase)
-            else None,
+            scores=scores or None,
+            unranked=objection if submission.status is Status.SCORED else None,
             problems=submission.problems,
             progress=progress.get(submission.id),
             ever_scored=submission.ever_scored,
@@ -112,7 +117,7 @@ def _views(
             file_name=submission.file_name,
             size=submission.archive_size,
             sha256=submission.archive_sha256,
-            readme=Readme(**submission.readme),
+            readme=readme,
         )
-        for submission in submissions
-    ]
+
+    return list(map(view, submissions))

@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 
 from hdrboard_server.challenges.service import Board
 from hdrboard_server.clock import now
+from hdrboard_server.database import count_updated
 from hdrboard_server.errors import Conflict, Forbidden, Gone, NotFound, TooLarge, TooMany
 from hdrboard_server.models import (
     Challenge,
@@ -186,17 +187,17 @@ def _discard_chunks(site: Site, upload_id: str) -> None:
 
 
 def _advance(db: Session, upload_id: str, offset: int, size: int) -> None:
-    advanced = db.scalar(
+    advanced = count_updated(
+        db,
         update(Upload)
         .where(Upload.id == upload_id, Upload.offset == offset)
         .values(
             offset=offset + size,
             chunk_count=Upload.chunk_count + 1,
             expires_at=now() + IDLE_LIFETIME,
-        )
-        .returning(Upload.id)
+        ),
     )
-    if advanced is None:
+    if not advanced:
         db.rollback()
         raise Conflict("Another request has continued or discarded this upload.")
 

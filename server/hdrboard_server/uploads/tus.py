@@ -76,8 +76,15 @@ async def _announced(
     )
 
 
-def _upload(db: Db, me: Me, upload_id: str) -> Upload:
-    return resumable.get_upload(db, me, upload_id)
+def _upload(request: Request, db: Db, me: Me, upload_id: str) -> Upload:
+    upload = resumable.get_upload(db, me, upload_id)
+    request.state.protocol_headers = _headers_of(upload)
+    return upload
+
+
+def _headers_of(upload: Upload) -> dict[str, str]:
+    expires = format_datetime(resumable.finish_by(upload), usegmt=True)
+    return _PROTOCOL_HEADERS | {"Upload-Expires": expires}
 
 
 SPEAKS_TUS = [Depends(_check_version)]
@@ -176,10 +183,9 @@ def discard_upload(site: ThisSite, db: Db, upload: MyUpload) -> Response:
 
 
 def _describe(upload: Upload, status: int) -> Response:
-    headers = _PROTOCOL_HEADERS | {
+    headers = _headers_of(upload) | {
         "Upload-Offset": str(upload.offset),
         "Upload-Length": str(upload.length),
-        "Upload-Expires": format_datetime(resumable.finish_by(upload), usegmt=True),
     }
     if status == 201:
         headers["Location"] = f"/api/v1/uploads/{upload.id}"

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from hdrboard_scoring.members import decode_text
 from hdrboard_scoring.problems import InvalidInput, printable
 
 
@@ -20,11 +21,10 @@ def new_secret() -> str:
 
 def read_secret(path: Path) -> str:
     with path.open("rb") as file:
-        # Without what an editor adds: a byte order mark, a line ending, the zeros of UTF-16.
-        secret = file.read(200).translate(None, b"\0\xef\xbb\xbf\xff\xfe").strip()
-    if not re.fullmatch(rb"[0-9a-fA-F]{32}", secret):
+        secret = decode_text(file.read(200)).strip()
+    if not re.fullmatch(r"[0-9a-fA-F]{32}", secret):
         raise InvalidInput(f"{printable(str(path))}: is not the secret.txt of an earlier build.")
-    return secret.decode().lower()
+    return secret.lower()
 
 
 def write_secret(path: Path, secret: str) -> None:

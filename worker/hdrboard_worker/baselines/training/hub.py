@@ -1,11 +1,9 @@
 """Finds pretrained weights: in a file, or by their name on the Hugging Face hub."""
 
-import os
 import re
-from http.client import HTTPException
 from pathlib import Path
 
-import torch
+import huggingface_hub
 
 from hdrboard_scoring.problems import InvalidInput, printable
 
@@ -14,20 +12,15 @@ _FILE_SUFFIXES = (".safetensors", ".pth", ".pt", ".bin")  # a mistyped path is n
 
 
 def find_weights(file_or_name: str) -> Path:
-    """A name is downloaded once, into PyTorch's cache."""
+    """A name is downloaded once, into the hub's cache."""
     path = Path(file_or_name)
     if not _NAME.fullmatch(file_or_name) or path.suffix.lower() in _FILE_SUFFIXES or path.exists():
         return path
-    cached = Path(torch.hub.get_dir(), "hdrboard", f"{file_or_name}.safetensors")
-    if not cached.exists():
-        hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
-        try:
-            cached.parent.mkdir(parents=True, exist_ok=True)
-            address = f"{hub}/{file_or_name}/resolve/main/model.safetensors"
-            torch.hub.download_url_to_file(address, str(cached), progress=False)
-        except (OSError, HTTPException, ValueError) as error:
-            raise InvalidInput(
-                f"{file_or_name}: is no file, and {hub} did not give it ({printable(str(error))}). "
-                "Download the weights yourself, and give their file."
-            ) from None
-    return cached
+    try:
+        return Path(huggingface_hub.hf_hub_download(file_or_name, "model.safetensors"))
+    except (OSError, ValueError, huggingface_hub.errors.EntryNotFoundError) as error:
+        cause = printable(str(error).partition("\n")[0].partition(". ")[0])
+        raise InvalidInput(
+            f"{file_or_name}: is no file, and Hugging Face did not give it ({cause}). "
+            "Download the weights yourself, and give their file."
+        ) from None

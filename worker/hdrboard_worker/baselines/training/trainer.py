@@ -24,7 +24,8 @@ class Trainer:
         # Muon is for hidden layers. The first, the last and all biases are left to AdamW.
         kernels = [parameter for parameter in network.parameters() if parameter.ndim > 1][1:-1]
         hidden = [each for each in kernels if min(each.shape[:2]) >= _NARROWEST_HIDDEN_LAYER]
-        others = [each for each in network.parameters() if id(each) not in set(map(id, hidden))]
+        taken = set(hidden)
+        others = [each for each in network.parameters() if each not in taken]
         self._muon = Muon(hidden, recipe.learning_rate, _WEIGHT_DECAY)
         self._adam = torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=0, fused=True)
         self._scaler = torch.amp.GradScaler(device.type, enabled=half)
