@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hdrboard_server.leaderboards.ranking import ranks
 from tests.support.crowd import add_crowd
 from tests.support.data import zip_of
-from tests.support.world import CHALLENGE, DEV, FINAL, from_now
+from tests.support.world import CHALLENGE, DEV, FINAL, eventually, from_now
 
 
 def test_ties_share_a_rank_and_missing_values_have_none():
@@ -42,12 +42,13 @@ def test_the_page_ranks_each_column_like_the_papers_tables(world, data):
         scores = data.validation.displayed(noise)
         return " ".join(f"{scores['psnr_mu']:.3f} {rank} {scores['psnr']:.3f} {rank}".split())
 
+    eventually(lambda: not world.anonymous.get(f"{DEV}/leaderboard")["testing"])
     page = world.anonymous.web.get(f"{DEV}/leaderboard")
     assert rows_of(page) == [
         "# Team Username PSNR-µ PSNR Runtime (s) Device Extra data Description",
         f"1 Slow slow {cells(0.01, '(1)')} 61.52 (2) CPU No &lt;b&gt;big&lt;/b&gt;",
         f"2 Quick quick {cells(0.05, '(2)')} 0.2 (1) GPU Yes –",
-        f"2 Twin twin {cells(0.05, '(2)')} – – – –",
+        f"≈ 2 Twin twin {cells(0.05, '(2)')} – – – –",
         f"– Late * late {cells(0.001)} 0.1 – – –",
     ]
     assert "is not ranked: No code." in page.text

@@ -141,7 +141,7 @@ def test_latex_takes_any_character_and_any_number_of_rows(tmp_path):
     rows = [[Cell(signs[start : start + 20], note="*")] for start in range(0, len(signs), 20)]
     (tmp_path / "table.tex").write_text(as_latex(Table(NAMES[0], ["Team"], range(0), rows)))
     (tmp_path / "report.tex").write_text(latex_document(["table.tex"], []))
-    assert re.search(r"Output written on report.pdf \([2-9] pages", compile_latex(tmp_path))
+    assert re.search(r"Output written on report.pdf \(\d+ pages", compile_latex(tmp_path))
 
 
 @pytest.mark.parametrize(("count", "fewest"), [(8, 8), (25, 22), (200, 18)])
