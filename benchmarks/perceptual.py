@@ -1,8 +1,10 @@
 """SSIM and HDR-VDP-2 beside their peers, on one thread: python -m benchmarks.perceptual"""
 
 import resource
+import subprocess
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,11 +13,15 @@ import cv2
 import numpy as np
 
 from benchmarks.cases import SHARED
+from benchmarks.memory import peak_megabytes
+from hdrboard_scoring.hdr_files import encode_exr
 from hdrboard_scoring.parallel import map_images
 from hdrboard_scoring.perceptual.hdr_vdp2.quality import pixels_per_degree, quality
 from hdrboard_scoring.perceptual.ssim import ssim
 from hdrboard_synthesis.hdr_files import read_radiance
+from tests.support.data import write_files
 from tests.support.plain_hdr_vdp2 import plain_quality
+from tests.support.processes import COMMAND
 from tests.support.skimage_ssim import skimage_ssim
 
 FULL, CROPPED = (1920, 1080), (1900, 1060)
@@ -69,6 +75,23 @@ def crowded_peak(path):
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
 
 
+def whole_command(length):
+    """Seconds a frame and peak MB of `hdrboard score`, with as many threads as it ever takes."""
+    with TemporaryDirectory() as folder:
+        sides = [Path(folder, name) for name in ("results", "truth")]
+        for side, frame in zip(sides, frames(FULL, 0.9), strict=True):
+            exr = encode_exr(frame)
+            write_files(side, {f"{number}.exr": exr for number in range(length)})
+        command = [*COMMAND, "score", *sides, "--protocol", "hdr-video", "--threads", "4"]
+        start, process = time.perf_counter(), subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        while process.poll() is None:
+            with suppress(OSError, TypeError):  # it has just ended
+                peak = peak_megabytes(process)
+            time.sleep(0.02)
+        assert process.returncode == 0
+        return (time.perf_counter() - start) / length, peak
+
+
 def main():
     cv2.setNumThreads(1)  # idle workers would spin, and count as processor time
     # First, since on Linux a child starts with the peak of its parent.
@@ -87,6 +110,9 @@ def main():
         times = f"{ours * 1000:.0f} ms | {peer} | {peers * 1000:.0f} ms | {peers / ours:.1f}×"
         print(f"| {metric} | {width}×{height} | {times} | {gap:.0e} |")
     print(f"\nPeak memory with {THREADS} threads in HDR-VDP-2, frames included: {peak:.0f} MB")
+    for length in (8, 40):
+        seconds, peak = whole_command(length)
+        print(f"All metrics of {length} EXR frames: {seconds:.2f} s a frame, {peak:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -70,11 +70,12 @@ class Units:
         method = {
             "scene": f"Resampled by {scene_word}, over {self.count} of them.",
             "block": f"Resampled by block: the one {scene_word} is cut into {self.count}.",
-            "image": f"Resampled by image, over {self.count} of them, since the data names no "
-            "scenes. If images share a scene, this overstates the certainty.",
+            "image": f"Resampled by image, over {self.count} of them.",
         }[self.kind]
         uneven = ", or too uneven in size," * (self.count >= FEW_UNITS and self.kind == "scene")
-        return method + f" That is too few{uneven} to conclude much." * self.are_few
+        method += f" That is too few{uneven} to conclude much." * self.are_few
+        unnamed = " The data names no scenes. If images share one, this overstates the certainty."
+        return method + unnamed * (self.kind == "image")
 
     def totals(self, scores: Values) -> tuple[Values, Values]:
         """Each entry's sum in each unit, and the units' sizes."""
