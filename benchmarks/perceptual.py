@@ -82,7 +82,7 @@ def whole_command(length):
         for side, frame in zip(sides, frames(FULL, 0.9), strict=True):
             exr = encode_exr(frame)
             write_files(side, {f"{number}.exr": exr for number in range(length)})
-        command = [*COMMAND, "score", *sides, "--protocol", "hdr-video", "--threads", "4"]
+        command = [*COMMAND, "score", *sides, "--protocol", "hdr-video", "--threads", "3"]
         start, process = time.perf_counter(), subprocess.Popen(command, stdout=subprocess.DEVNULL)
         while process.poll() is None:
             with suppress(OSError, TypeError):  # it has just ended
@@ -110,7 +110,7 @@ def main():
         times = f"{ours * 1000:.0f} ms | {peer} | {peers * 1000:.0f} ms | {peers / ours:.1f}×"
         print(f"| {metric} | {width}×{height} | {times} | {gap:.0e} |")
     print(f"\nPeak memory with {THREADS} threads in HDR-VDP-2, frames included: {peak:.0f} MB")
-    for length in (8, 40):
+    for length in (20, 200):
         seconds, peak = whole_command(length)
         print(f"All metrics of {length} EXR frames: {seconds:.2f} s a frame, {peak:.0f} MB")
 

@@ -184,7 +184,7 @@ def read_pair(result: Result, truth: Truth | Pixels, scoring: Scoring) -> Pair:
 def _default_threads(scoring: Scoring) -> int:
     """Floats take several times the memory of 16-bit codes, so fewer threads fit in 1.5 GB."""
     is_light = set(scoring.metrics) <= set(PROTOCOLS[NTIRE_HDR].core)
-    return default_threads() if is_light else min(default_threads(), 4)
+    return default_threads() if is_light else min(default_threads(), 3)
 
 
 def _measure(pair: Pair, scoring: Scoring) -> Scores:
