@@ -1,6 +1,7 @@
 """The metrics that work on any protocol's linear light."""
 
 import math
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -10,12 +11,13 @@ from hdrboard_scoring.perceptual import pu21
 from hdrboard_scoring.perceptual.hdr_vdp2.quality import pixels_per_degree, quality
 from hdrboard_scoring.perceptual.ssim import ssim
 
+_STRIP_ROWS = 32
 _LUMINANCE = np.array([[0.212656], [0.715158], [0.072186]], np.float32)
 
 
 def psnr_t(pair: Pair) -> float:
     """PSNR of the tone-mapped frames, with a peak of 1 (Anand et al., 2021, equation 5)."""
-    return decibels(_mean_squared_error(*pair.toned))
+    return decibels(_mean_squared_error(_in_strips(*pair.toned)))
 
 
 def toned_ssim(pair: Pair) -> float:
@@ -26,8 +28,10 @@ def temporal(pair: Pair) -> float | None:
     """The root-mean-square error in the change since the frame before, tone-mapped."""
     if pair.previous is None:
         return None
-    changes = (now - before for now, before in zip(pair.toned, pair.previous.toned, strict=True))
-    return math.sqrt(_mean_squared_error(*changes))
+    strips = _in_strips(*pair.toned, *pair.previous.toned)
+    return math.sqrt(
+        _mean_squared_error((a - earlier_a, b - earlier_b) for a, b, earlier_a, earlier_b in strips)
+    )
 
 
 def hdr_vdp2(pair: Pair) -> float:
@@ -44,8 +48,11 @@ def hdr_vdp2_abs(pair: Pair) -> float:
 
 def pu_psnr(pair: Pair) -> float:
     """On each of R, G and B, as PU21's authors compute it."""
-    encoded = (pu21.encode(image, pair.peak_luminance) for image in pair.linear)
-    return decibels(_mean_squared_error(*encoded) / pu21.PEAK**2)
+    encoded = (
+        [pu21.encode(each, pair.peak_luminance) for each in strip]
+        for strip in _in_strips(*pair.linear)
+    )
+    return decibels(_mean_squared_error(encoded) / pu21.PEAK**2)
 
 
 def pu_ssim(pair: Pair) -> float:
@@ -57,5 +64,15 @@ def pu_ssim(pair: Pair) -> float:
     return ssim(result, truth, data_range=pu21.PEAK)
 
 
-def _mean_squared_error(result: Pixels, truth: Pixels) -> float:
-    return squared_error(truth.ravel(), result.ravel(), 1.0) / truth.size
+def _in_strips(*images: Pixels) -> Iterator[list[Pixels]]:
+    """A few rows of each at a time, so that no step makes another whole frame."""
+    for top in range(0, len(images[0]), _STRIP_ROWS):
+        yield [image[top : top + _STRIP_ROWS] for image in images]
+
+
+def _mean_squared_error(strips: Iterable[Sequence[Pixels]]) -> float:
+    total, count = 0.0, 0
+    for result, truth in strips:
+        total += squared_error(truth.ravel(), result.ravel(), 1.0)
+        count += truth.size
+    return total / count
