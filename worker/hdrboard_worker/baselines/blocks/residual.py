@@ -2,13 +2,13 @@
 
 from torch import Tensor, nn
 
-from hdrboard_worker.baselines.blocks.layers import chain, conv
+from hdrboard_worker.baselines.blocks.layers import SLOPE, chain, conv
 
 
 class ResidualBlock(nn.Sequential):
-    def __init__(self, channels: int, *gates: nn.Module) -> None:
+    def __init__(self, channels: int, *gates: nn.Module, slope: float = SLOPE) -> None:
         """`gates`, such as attention, weigh what is added."""
-        convs = chain(conv(channels, channels), conv(channels, channels))
+        convs = chain(conv(channels, channels), conv(channels, channels), slope=slope)
         super().__init__(*convs, *gates)
 
     def forward(self, features: Tensor) -> Tensor:

@@ -5,12 +5,15 @@ pixel how much of each frame's fine detail to put back. Noise and ghosts thus go
 need not be predicted to be cancelled, which is why it can be trained on a CPU.
 """
 
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from hdrboard_worker.baselines.blocks.filters import box_blur
 from hdrboard_worker.baselines.blocks.layers import conv
+from hdrboard_worker.baselines.blocks.residual import ResidualBlock
 from hdrboard_worker.baselines.blocks.unet import UNet
 from hdrboard_worker.baselines.method import Method, from_tones, to_tones
 
@@ -27,7 +30,8 @@ class Compact(Method):
         super().__init__()
         self.wants_alignment = frames > 1
         self.stem = conv(19 * frames + 3, widths[0], size=1)
-        self.body = UNet(widths)
+        # Saved weights would load under any other slope, and then give nonsense.
+        self.body = UNet(widths, partial(ResidualBlock, slope=0))
         self.head = conv(widths[0], 12 * (frames + 1), size=1)
         for parameter in self.head.parameters():
             nn.init.zeros_(parameter)
