@@ -1,3 +1,4 @@
+import fcntl
 import os
 import shutil
 import socket
@@ -14,7 +15,7 @@ from hdrboard_server.errors import TooMany
 from hdrboard_server.jobs.broker import RedisBroker
 from hdrboard_server.settings import Settings
 from hdrboard_server.storage.cache import FolderCache
-from hdrboard_server.storage.scratch import Scratch
+from hdrboard_server.storage.scratch import Scratch, locked
 from hdrboard_server.throttle import Throttle
 from tests.support.services import free_ports, self_signed
 from tests.support.world import API, CHALLENGE, DEV, eventually
@@ -133,6 +134,35 @@ def test_the_cache_keeps_to_its_size_but_drops_nothing_in_use(tmp_path):
     with holding("a") as in_use, holding("large", 999) as large:
         assert [(each / "file").stat().st_size for each in (in_use, large)] == [100, 999]
     assert cached() == ["a"]
+
+
+@pytest.mark.parametrize("frozen_while", ["fetching", "evicting"])
+def test_a_frozen_user_of_the_cache_holds_up_no_other(tmp_path, frozen_while):
+    cache = FolderCache(tmp_path / "cache", 250, Scratch(tmp_path / "scratch"))
+
+    def fill(folder):
+        (folder / "file").write_text("truth")
+
+    def read(fill=fill):
+        with cache.holding("a", lambda: 5, fill) as folder:
+            return (folder / "file").read_text()
+
+    def let_another_read():
+        assert other.submit(read).result(timeout=10) == "truth"
+
+    def fill_late(folder):
+        let_another_read()
+        fill(folder)
+
+    with ThreadPoolExecutor(1) as other:
+        if frozen_while == "fetching":
+            assert read(fill_late) == "truth"
+        else:
+            read()
+            with locked(tmp_path / "cache" / "a", fcntl.LOCK_EX):
+                let_another_read()
+    assert read(lambda _: pytest.fail("It was not kept.")) == "truth"
+    assert not any((tmp_path / "scratch").iterdir())
 
 
 def test_ground_truth_is_fetched_from_s3_once(world, data, services):

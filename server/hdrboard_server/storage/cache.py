@@ -1,9 +1,10 @@
 """Local copies of folders that never change. The least recently used go first."""
 
+import errno
 import fcntl
 import os
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from hdrboard_server.storage.local import sync
@@ -13,7 +14,10 @@ _WHOLE = ".whole"
 
 
 class FolderCache:
-    """Several processes may share it. Only folders in use can take it past `max_bytes`."""
+    """Only folders in use can take it past `max_bytes`.
+
+    Several processes may share it. None waits for another, which may be frozen.
+    """
 
     def __init__(self, root: Path, max_bytes: int, scratch: Scratch) -> None:
         self._root, self._max_bytes, self._scratch = root, max_bytes, scratch
@@ -23,42 +27,54 @@ class FolderCache:
         self, name: str, size: Callable[[], int], fill: Callable[[Path], None]
     ) -> Iterator[Path]:
         folder = self._root / name
+        self._root.mkdir(exist_ok=True)  # a cache is there to be deleted
         try:
             with ExitStack() as in_use:
-                with self._locked():
-                    if not (folder / _WHOLE).exists():
-                        remove_unless_in_use(folder)
-                        self._make_room(size())
-                        self._add(folder, fill)
-                    os.utime(folder)
-                    in_use.enter_context(locked(folder, fcntl.LOCK_SH))
+                if not _take(folder, in_use):
+                    remove_unless_in_use(folder)
+                    self._make_room(size())
+                    folder = in_use.enter_context(self._adding(folder, fill))
                 yield folder
         finally:
-            with self._locked():
-                self._make_room(0)
+            self._make_room(0)
 
     def drop(self, name: str) -> None:
-        with self._locked():
-            remove_unless_in_use(self._root / name)
+        remove_unless_in_use(self._root / name)
 
-    def _locked(self) -> AbstractContextManager[None]:
-        self._root.mkdir(exist_ok=True)  # a cache is there to be deleted
-        return locked(self._root, fcntl.LOCK_EX)
-
-    def _add(self, folder: Path, fill: Callable[[Path], None]) -> None:
+    @contextmanager
+    def _adding(self, folder: Path, fill: Callable[[Path], None]) -> Iterator[Path]:
+        """Where another process's copy is in the way, this one serves once and is not kept."""
         with self._scratch.folder() as scratch:
             (new := scratch / "new").mkdir()
             fill(new)
             for file in new.iterdir():  # or a power cut could leave ground truth full of zeros
                 sync(file)
             (new / _WHOLE).touch()
-            new.replace(folder)
+            with locked(new, fcntl.LOCK_SH):
+                try:
+                    new = new.replace(folder)
+                except OSError as error:
+                    if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+                        raise
+                yield new
 
     def _make_room(self, needed: int) -> None:
-        folders = sorted(self._root.iterdir(), key=lambda folder: folder.stat().st_mtime)
-        sizes = [sum(file.stat().st_size for file in folder.iterdir()) for folder in folders]
-        excess = sum(sizes) + needed - self._max_bytes
-        for folder, size in zip(folders, sizes, strict=True):
-            if excess > 0:
-                remove_unless_in_use(folder)
-                excess -= 0 if folder.exists() else size
+        with suppress(FileNotFoundError):  # another process is making room
+            folders = sorted(self._root.iterdir(), key=lambda folder: folder.stat().st_mtime)
+            sizes = [sum(file.stat().st_size for file in folder.iterdir()) for folder in folders]
+            excess = sum(sizes) + needed - self._max_bytes
+            for folder, size in zip(folders, sizes, strict=True):
+                if excess > 0:
+                    remove_unless_in_use(folder)
+                    excess -= 0 if folder.exists() else size
+
+
+def _take(folder: Path, in_use: ExitStack) -> bool:
+    """Keep the folder until `in_use` ends, if it is whole and is not being removed."""
+    with suppress(FileNotFoundError, BlockingIOError), ExitStack() as lock:
+        lock.enter_context(locked(folder, fcntl.LOCK_SH | fcntl.LOCK_NB))
+        if (folder / _WHOLE).exists():
+            os.utime(folder)
+            in_use.enter_context(lock.pop_all())
+            return True
+    return False

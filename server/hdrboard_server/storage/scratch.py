@@ -84,6 +84,8 @@ def locked(folder: Path, operation: int) -> Iterator[None]:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, operation)
+        if not os.path.samestat(os.fstat(descriptor), folder.stat()):
+            raise FileNotFoundError(folder)  # another has taken its name since it was opened
         yield
     finally:
         os.close(descriptor)
